@@ -1,0 +1,124 @@
+// One plugin in one project directory: keeps it loaded, and answers for it when it cannot.
+import { readFileSync, renameSync, writeFileSync } from "node:fs"
+import { log, visible } from "./log.js"
+import { WIRE, workerFor } from "./worker.js"
+
+const LOAD_SECONDS = 30
+const ATTEMPTS = 3
+
+export class Instance {
+  #launcher
+  #load
+  #host
+  #seat
+  #topics
+  #stopped = false
+  #said = new Set()
+  #unseen = []
+
+  constructor(launcher, directory, options, host) {
+    this.#launcher = launcher
+    this.#load = { wire: WIRE, target: launcher.target, directory, options }
+    this.#host = host
+    this.manifest = JSON.parse(readFileSync(`${launcher.folder}manifest.json`, "utf8"))
+    this.#topics = new Set(this.manifest.topics)
+    // Start-up goes on meanwhile; the first hook waits for this, as the code may have changed.
+    this.ready = this.#retry(() => {}).catch((error) => this.#report(error))
+  }
+
+  async wants(topic) {
+    await this.ready
+    return this.#topics.has(topic)
+  }
+
+  /** The plugin's verdict, or `{verdict: "failed", reason}`. Never rejects. */
+  async ask(topic, data) {
+    try {
+      return await this.#retry(({ worker, instance }) =>
+        worker.request(topic, { instance, data }, this.manifest.deadline),
+      )
+    } catch (error) {
+      return { verdict: "failed", reason: this.#report(error) }
+    }
+  }
+
+  get refuses() {
+    return this.manifest.onFailure === "refuse"
+  }
+
+  log(text) {
+    log(this.#launcher.log, this.#launcher.name, text)
+  }
+
+  toast(text, variant) {
+    const toast = { title: this.#launcher.name, message: visible(text), variant }
+    if (this.#unseen) this.#unseen.push(toast)
+    else this.#host.toast(toast).catch((error) => this.log(`could not show a toast: ${error}`))
+  }
+
+  /** A window is listening. Toasts wait for this, since one sent during start-up is lost. */
+  seen() {
+    const unseen = this.#unseen ?? []
+    this.#unseen = undefined
+    for (const { message, variant } of unseen) this.toast(message, variant)
+  }
+
+  stop() {
+    this.#stopped = true
+    this.#seat?.worker.detach(this.#seat.instance)
+  }
+
+  async #retry(action) {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const seat = this.#seated()
+        await seat.loaded
+        if (this.#stopped) throw new Error("OpenCode unloaded it")
+        return await action(seat)
+      } catch (error) {
+        if (!error.died || attempt === ATTEMPTS) throw error
+        this.log(`${error.message}; starting another`)
+      }
+    }
+  }
+
+  #seated() {
+    if (this.#stopped || this.#seat?.worker.alive) return this.#seat
+    const worker = workerFor(this.#launcher)
+    const instance = worker.attach((method, params) => this.#receive(method, params))
+    const loaded = worker.request("load", { ...this.#load, instance }, LOAD_SECONDS)
+    return (this.#seat = { worker, instance, loaded: loaded.then((reply) => this.#adopt(reply)) })
+  }
+
+  #adopt({ manifest, topics }) {
+    this.#topics = new Set(topics)
+    if (JSON.stringify(manifest) === JSON.stringify(this.manifest)) return
+    this.manifest = manifest
+    const file = `${this.#launcher.folder}manifest.json`
+    try {
+      writeFileSync(`${file}.${process.pid}`, JSON.stringify(manifest))
+      renameSync(`${file}.${process.pid}`, file)
+    } catch (error) {
+      this.log(`could not update ${file}: ${error.code}`)
+    }
+  }
+
+  #receive(method, params) {
+    if (method === "log") this.log(params.text)
+  }
+
+  /** Logs a failure, tells the person of it once, and returns the words. */
+  #report(error) {
+    const { name, repair, log: file } = this.#launcher
+    const fix = error.died ? `Reinstall its package, then run \`${repair}\`. ` : ""
+    const details = error.explained ? "" : ` ${fix}Log: ${file}`
+    const text = `${name} cannot run: ${error.message}.${details}`
+    this.log(text)
+    if (!this.#said.has(text) && !this.#stopped) {
+      this.#said.add(text)
+      const meanwhile = this.refuses ? "are refused" : "run unchecked"
+      this.toast(`${text}\nMeanwhile the calls that it checks ${meanwhile}.`, "error")
+    }
+    return text
+  }
+}

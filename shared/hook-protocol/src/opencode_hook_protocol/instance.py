@@ -1,0 +1,57 @@
+"""A started plugin: wire data in, verdicts out. The worker and the test driver both use it."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from .errors import PluginError
+from .plugin import Host, Plugin
+from .verdicts import Block
+
+
+def manifest(plugin: type[Plugin[Any]]) -> dict[str, Any]:
+    """What the bridge must know of a plugin even when Python cannot run."""
+    return {
+        "topics": sorted(plugin._handlers),
+        "onFailure": plugin.on_failure,
+        "deadline": plugin.deadline,
+    }
+
+
+class Instance:
+    def __init__(
+        self, plugin: type[Plugin[Any]], options: object, directory: Path, host: Host
+    ) -> None:
+        self.plugin = plugin(plugin.parse_options(options), directory, host)
+        self.plugin.start()
+        self.handlers = {
+            topic: (getattr(self.plugin, method), hook)
+            for topic, (method, hook) in plugin._handlers.items()
+            if method not in self.plugin._muted
+        }
+
+    def handle(self, topic: str, data: object) -> Any:
+        if topic not in self.handlers:
+            return None
+        handler, hook = self.handlers[topic]
+        try:
+            argument = hook.topics[topic].model_validate(data)
+        except ValidationError as error:
+            if Block not in hook.answers:
+                raise
+            return self._malformed(error)
+        answer = handler(argument)
+        if answer is not None and not isinstance(answer, hook.answers):
+            allowed = ", ".join(kind.__name__ for kind in hook.answers)
+            raise PluginError(
+                f"{handler.__name__} returned {type(answer).__name__}, not {allowed} or None"
+            )
+        return answer
+
+    def _malformed(self, error: ValidationError) -> Block | None:
+        """Hosts run hooks before they check arguments; a model's slip is no plugin fault."""
+        if self.plugin.on_failure == "allow":
+            return None
+        fault = error.errors()[0]
+        return Block(f"Invalid tool argument {fault['loc'][0]}: {fault['msg']}.")

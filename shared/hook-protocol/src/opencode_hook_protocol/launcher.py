@@ -1,0 +1,113 @@
+"""The folder that OpenCode loads. It tells the bridge which Python to run on this machine."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ValidationError
+
+from .errors import PluginError
+from .instance import manifest
+from .pipe import WIRE
+from .plugin import Plugin
+from .targets import target_of
+
+BRIDGE = Path(__file__).with_name("bridge")
+HANDSHAKE_SECONDS = 30
+
+# The spare bridge runs only once the installed one is gone, to say so and to keep refusing.
+ENTRY = """\
+import {{ readFileSync }} from "node:fs"
+import {{ fileURLToPath, pathToFileURL }} from "node:url"
+
+const folder = fileURLToPath(new URL(".", import.meta.url))
+const launcher = {{ ...JSON.parse(readFileSync(folder + "launcher.json", "utf8")), folder }}
+const {{ entry }} = await import(pathToFileURL(launcher.bridge + "/{0}").href).catch(
+  () => import("./spare/{0}"),
+)
+export default entry(launcher)
+"""
+
+
+class Launcher(BaseModel):
+    """The content of `launcher.json`."""
+
+    version: Literal[1] = 1
+    name: str
+    target: str
+    command: list[str]
+    bridge: str
+    log: str
+    repair: str
+
+    @classmethod
+    def of(cls, plugin: type[Plugin[Any]]) -> Self:
+        target = target_of(plugin)
+        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        program = folder_name(plugin)
+        if os.path.isabs(target):
+            program = shlex.join(["python", target.rpartition(":")[0]])
+        return cls(
+            name=plugin.name,
+            target=target,
+            # -E and -P keep PYTHONPATH and the working directory out; -I would also lose the
+            # packages of `pip install --user`.
+            command=[sys.executable, "-EP", "-Xutf8", "-m", f"{__package__}.worker"],
+            bridge=str(BRIDGE),
+            log=str(state / "opencode-python-plugins" / "plugins.log"),
+            repair=f"{program} install",
+        )
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / "launcher.json"
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except OSError as error:
+            raise PluginError(f"cannot read {path}: {error.strerror}") from None
+        except ValidationError:
+            raise PluginError(f"{path} is damaged, or from a newer release") from None
+
+    def handshake(self, options: object, directory: Path) -> None:
+        """Load the plugin in a real worker, as the bridge would."""
+        params = {"wire": WIRE, "instance": 0, "target": self.target, "options": options}
+        request = {"id": 0, "method": "handshake", "params": params | {"directory": str(directory)}}
+        try:
+            worker = subprocess.run(
+                self.command,
+                input=json.dumps(request) + "\n",
+                capture_output=True,
+                text=True,
+                cwd="/",
+                timeout=HANDSHAKE_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise PluginError(f"the worker did not start: {error}") from None
+        for reply in map(json.loads, worker.stdout.splitlines()):
+            if "error" in reply:
+                raise PluginError(reply["error"]["message"])
+            if "result" in reply:
+                return
+        last_words = worker.stderr.strip().rpartition("\n")[2]
+        raise PluginError(f"the worker ended without an answer: {last_words}")
+
+
+def folder_name(plugin: type[Plugin[Any]]) -> str:
+    return f"opencode-{plugin.name}"
+
+
+def files(plugin: type[Plugin[Any]]) -> dict[str, bytes]:
+    """The content of the plugin's launcher folder, by relative path."""
+    texts = {
+        ".gitignore": "*\n",
+        "index.js": ENTRY.format("server.js"),
+        "tui.js": ENTRY.format("tui.js"),
+        "launcher.json": Launcher.of(plugin).model_dump_json(indent=2) + "\n",
+        "manifest.json": json.dumps(manifest(plugin)),
+    }
+    spare = {f"spare/{path.name}": path.read_bytes() for path in sorted(BRIDGE.glob("*.js"))}
+    return spare | {name: text.encode() for name, text in texts.items()}

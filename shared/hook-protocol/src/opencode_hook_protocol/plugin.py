@@ -1,0 +1,78 @@
+"""The class that every plugin extends."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Literal, Protocol, cast, get_args
+
+from typing_extensions import TypeVar
+
+from .errors import PluginError
+from .hooks import Hook, hooks_of
+from .options import Options
+
+AnyOptions = TypeVar("AnyOptions", bound=Options, default=Options)
+
+
+class Host(Protocol):
+    """The way from one plugin instance to OpenCode."""
+
+    def notify(self, method: str, **params: object) -> None: ...
+
+
+class Plugin(Generic[AnyOptions]):
+    """One instance serves one project directory. Handlers may run on several threads at once."""
+
+    name: ClassVar[str]
+    on_failure: ClassVar[Literal["allow", "refuse"]] = "refuse"
+    """What becomes of the calls that the plugin would have judged, while it cannot run."""
+    deadline: ClassVar[float] = 10
+    """Seconds that a handler may take."""
+
+    _options_type: ClassVar[type[Options]] = Options
+    _handlers: ClassVar[dict[str, tuple[str, Hook[Any, Any]]]]
+
+    def __init_subclass__(cls) -> None:
+        if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", getattr(cls, "name", "")):
+            raise TypeError(f'{cls.__name__} needs a lower-case name, as in name = "my-plugin"')
+        for base in vars(cls).get("__orig_bases__", ()):
+            for argument in get_args(base):
+                if isinstance(argument, type) and issubclass(argument, Options):
+                    cls._options_type = argument
+        cls._handlers = {}
+        for method in dir(cls):
+            for hook in hooks_of(getattr(cls, method, None)):
+                for topic in hook.topics:
+                    other, _ = cls._handlers.setdefault(topic, (method, hook))
+                    if other != method:
+                        raise TypeError(f"{cls.name}: {other} and {method} both handle {topic}")
+
+    def __init__(self, options: AnyOptions, directory: Path, host: Host) -> None:
+        self.options = options
+        self.directory = directory
+        self._host = host
+        self._muted: set[str] = set()
+
+    @classmethod
+    def parse_options(cls, raw: object) -> AnyOptions:
+        try:
+            return cast(AnyOptions, cls._options_type.parse(raw))
+        except PluginError as error:
+            raise PluginError(f"bad options: {error}. Correct them in OpenCode's config") from None
+
+    @classmethod
+    def main(cls) -> None:
+        """Run `install`, `uninstall` or `doctor` for a plugin that is a single file."""
+        from .cli import command_line
+
+        command_line(cls)()
+
+    def start(self) -> None:
+        """Override to prepare. It runs before any handler, and again in a restarted worker."""
+
+    def mute(self, *handlers: Callable[..., object]) -> None:
+        """In `start`: keep the calls of handlers that these options do not need off the pipe."""
+        self._muted.update(handler.__name__ for handler in handlers)
+
+    def log(self, text: str) -> None:
+        self._host.notify("log", text=text)

@@ -1,0 +1,18 @@
+"""What a handler may answer. `None` always means that it has nothing to say."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Block:
+    """Stop the call. The agent reads `reason` and its turn goes on."""
+
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Amend:
+    """Put text before or after what the tool returned."""
+
+    prefix: str = ""
+    suffix: str = ""
