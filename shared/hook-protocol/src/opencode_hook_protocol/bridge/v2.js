@@ -12,8 +12,9 @@ const dialect = {
 
 function amend(event, amendment) {
   if (event.status === "error") {
-    const { message, error, metadata } = event.error
-    event.error = new event.error.constructor({ message: amended(amendment, message), error, metadata })
+    // The model is shown the cause's message where there is a cause, so the new error has none.
+    const { message, error: cause, metadata } = event.error
+    event.error = new event.error.constructor({ message: amended(amendment, cause?.message || message), metadata })
     return
   }
   const { content } = event.result
