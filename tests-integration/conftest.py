@@ -1,0 +1,31 @@
+import pytest
+
+from rig import HOSTS, Box
+from rig.programs import fetch_all
+
+LOG_TAIL_CHARS = 6000
+
+
+def pytest_sessionstart():
+    fetch_all()
+
+
+@pytest.fixture(params=HOSTS, ids="v{}".format)
+def major(request):
+    return request.param
+
+
+@pytest.fixture
+def box(major):
+    with Box(major) as box:
+        yield box
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Show a failed test's logs, which are deleted with its box."""
+    report = yield
+    if report.failed and report.when == "call" and (box := item.funcargs.get("box")):
+        report.sections.append(("OpenCode's output", box.log()[-LOG_TAIL_CHARS:]))
+        report.sections.append(("plugins.log", box.plugin_log()[-LOG_TAIL_CHARS:]))
+    return report
