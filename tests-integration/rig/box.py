@@ -53,6 +53,9 @@ class Box:
         }
         (self.root / "tmp").mkdir()
         self.skip_sdk_install(self.config_dir)
+        # 2.x's background service has a fixed port, where the user's own may be listening.
+        service = {"hostname": "127.0.0.1", "port": processes.free_port()}
+        self.write(self.config_dir / "service.json", json.dumps(service))
         self.project = self.new_project("project")
         model = {"name": "Scripted", "tool_call": True, "limit": {"context": 10**7, "output": 8000}}
         provider = {
