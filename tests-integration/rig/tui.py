@@ -38,7 +38,8 @@ class Tui:
     def submit(self, text: str) -> None:
         """Type a prompt and press Enter."""
         self.type(text)
-        self.wait_for(text[:20])
+        # An Enter that arrives with the text counts as part of a paste. Longer words may wrap.
+        self.wait_for(text[:8])
         self.keys("Enter")
 
     def screen(self) -> str:
