@@ -1,0 +1,88 @@
+"""Following the way from OpenCode's config to a running plugin, link by link."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import PluginError
+from ..launcher import Launcher, files, folder_name
+from ..plugin import Plugin
+from . import host
+from .config import Config, Entry
+from .install import check_heeded
+
+
+class Finding(NamedTuple):
+    topic: str
+    text: str
+    fix: str | None = None
+    """Only a fault has one."""
+
+
+def examine(plugin: type[Plugin[Any]]) -> Iterator[Finding]:
+    name, here, major = folder_name(plugin), Launcher.of(plugin), None
+    try:
+        major = host.major_of(version := host.version())
+        yield Finding("host", f"OpenCode {version}")
+    except PluginError as error:
+        yield Finding("host", str(error), "install OpenCode, and put it on PATH")
+    if major == 1 and os.environ.get("OPENCODE_PURE", "").lower() in ("1", "true"):
+        yield Finding("host", "OPENCODE_PURE switches all plugins off", "unset it")
+    try:
+        configs = [Config.read(path) for path in host.files_read(major)]
+        if not (entries := host.entries_loaded(name, major)):
+            check_heeded(name, configs)
+    except (PluginError, OSError) as error:
+        yield Finding("config", str(error), "correct that file")
+        return
+    if not entries:
+        yield Finding("config", f"{name} is not listed for this directory", f"run `{here.repair}`")
+        return
+    for found in host.lists_read(configs, major):
+        if major != 1 and f"-{name}" in found.items:
+            yield Finding("config", f'"-{name}" switches it off', f"remove that from {found}")
+    entry = host.entry_in_force(entries, major)
+    yield Finding("config", f"listed under {entry.owner}")
+    for other in entries:
+        if other != entry:
+            effect = "runs twice" if major == 1 else "is refused as a duplicate there"
+            text = f"also listed under {other.owner}, so it {effect}"
+            yield Finding("config", text, "remove one of the entries")
+    yield from _examine_entry(plugin, entry, here.repair)
+
+
+def _examine_entry(plugin: type[Plugin[Any]], entry: Entry, repair: str) -> Iterator[Finding]:
+    in_project = entry.owner.config.path not in host.global_files()
+    reinstall = f"run `{repair}{' --project' * in_project}`"
+    launcher, usable, options = None, True, None
+    try:
+        launcher = _sound_launcher(plugin, entry.folder)
+        yield Finding("launcher", f"{entry.folder} runs {launcher.command[0]}")
+    except PluginError as error:
+        yield Finding("launcher", str(error), reinstall)
+    try:
+        options = entry.options()
+        values = plugin.parse_options(options).model_dump(mode="json", by_alias=True)
+        yield Finding("options", json.dumps(values))
+    except (PluginError, OSError) as error:
+        usable = False
+        yield Finding("options", str(error), f"edit the entry under {entry.owner}")
+    if launcher and usable:
+        try:
+            launcher.handshake(options, Path.cwd())
+            yield Finding("handshake", "a worker started and loaded the plugin")
+        except PluginError as error:
+            yield Finding("handshake", str(error), f"correct that, or {reinstall}")
+    yield Finding("log", (launcher or Launcher.of(plugin)).log)
+
+
+def _sound_launcher(plugin: type[Plugin[Any]], folder: Path) -> Launcher:
+    launcher = Launcher.read(folder)
+    # The bridge rewrites the manifest, and the spare bridge may be of an older release.
+    own = [folder / name for name in files(plugin) if "/" not in name and name.endswith(".js")]
+    for path in [launcher.command[0], launcher.bridge, *own]:
+        if not os.path.exists(path):
+            raise PluginError(f"{path} is gone")
+    return launcher

@@ -1,0 +1,107 @@
+"""Planning `install` and `uninstall`. Nothing here writes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import PluginError
+from . import host
+from .changes import Change, changes_to, content_of
+from .config import LAUNCHERS, NEW_FILE, Config, PluginList
+
+
+class Step(NamedTuple):
+    """Something to tell the user, as in "add X to Y", and the changes that do it."""
+
+    summary: str
+    changes: list[Change]
+
+
+def install(name: str, files: dict[str, bytes], configs: list[Config]) -> Iterator[Step]:
+    """The launcher comes first, so that a running host never finds an entry without one."""
+    lists = host.lists_read(configs, None)
+    if entries := [entry for found in lists for entry in found.entries(name)]:
+        for folder in dict.fromkeys(entry.folder for entry in entries):
+            yield Step(f"write the launcher {folder}", changes_to(folder, {**files}))
+        return
+    target = _destination(configs)
+    config, spec = target.config, f"./{LAUNCHERS}/{name}"
+    folder = config.path.parent / spec
+    note = {_note(config): _created(target, folder)}
+    yield Step(f"write the launcher {folder}", changes_to(folder, files | note))
+    if target not in lists:
+        target = PluginList(config.with_list(target.key), target.key)
+    change = Change(config.path, config.content, target.plus(spec).content)
+    yield Step(f'add "{spec}" to {target}', [change])
+
+
+def uninstall(name: str, files: dict[str, bytes], configs: list[Config]) -> Iterator[Step]:
+    folders = dict.fromkeys(config.path.parent / LAUNCHERS / name for config in configs)
+    for config in configs:
+        edited = config
+        for found in config.lists():
+            for entry in reversed(found.entries(name)):
+                edited = PluginList(edited, found.key).minus(entry.index)
+                if content_of(entry.folder / _note(config)):
+                    edited = edited.without_bare_list(found.key)
+        if edited != config:
+            created = content_of(config.path.parent / LAUNCHERS / name / _note(config))
+            change = Change(config.path, config.content, _restored(edited, created))
+            yield Step(f"remove {name} from {config.path}", [change])
+    for folder in folders:
+        # Earlier releases may have written other spare files. Anything else is the user's.
+        extras = [*folder.glob("spare/*.js"), *folder.glob("created-in-*")]
+        names = [*(str(path.relative_to(folder)) for path in extras), *files]
+        yield Step(f"remove the launcher {folder}", changes_to(folder, dict.fromkeys(names)))
+
+
+def check_heeded(name: str, configs: list[Config]) -> None:
+    """Refuse to call the plugin installed when its only entry is in a list that is ignored."""
+
+    def listed(major: int | None) -> list[PluginList]:
+        return [found for found in host.lists_read(configs, major) if found.entries(name)]
+
+    if listed(None) and not (listed(1) and listed(2)) and not listed(major := host.major()):
+        raise PluginError(
+            f"OpenCode {major}.x ignores {listed(None)[0]}, where {name} is listed. "
+            f"Move the entry to {_destination(configs)}"
+        )
+
+
+def _destination(configs: list[Config]) -> PluginList:
+    """A list that both hosts read, else one that the installed host reads, else a new one."""
+    v1, v2 = host.lists_read(configs, 1), host.lists_read(configs, 2)
+    lists = [found for found in v1 if found in v2]
+    if not lists and (v1 or v2):
+        lists = host.lists_read(configs, host.major())
+    if lists:
+        return lists[-1]
+    modern = [config for config in configs if config.path.name != host.V1_NAME] or configs
+    config = next((config for config in modern if config.content is not None), modern[0])
+    # On 1.x a new "plugin" would hide the one in config.json.
+    return PluginList(config, "plugins" if v1 else "plugin")
+
+
+def _note(config: Config) -> str:
+    """The launcher's file that says, in one word, what `install` had to create in this config.
+
+    A copy of the config would be simpler, but configs hold secrets.
+    """
+    return f"created-in-{config.path.name}"
+
+
+def _created(target: PluginList, folder: Path) -> bytes | None:
+    config = target.config
+    if not config.content:
+        return b"file" if config.content is None else b"content"
+    if target not in config.lists():
+        return b"list"
+    # Whichever plugin is uninstalled last must know what the first one created.
+    notes = (path.read_bytes() for path in folder.parent.glob(f"*/{_note(config)}"))
+    return next(notes, None) if target.items else None
+
+
+def _restored(config: Config, created: bytes | None) -> bytes | None:
+    if config.text == NEW_FILE and created in (b"file", b"content"):
+        return None if created == b"file" else b""
+    return config.content
