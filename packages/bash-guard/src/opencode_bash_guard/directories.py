@@ -1,0 +1,58 @@
+"""`cd` as the shell tool's `workdir`."""
+
+import re
+from typing import NamedTuple
+
+from .jobs import NoEquivalent, Place
+from .syntax import Pipeline, Script
+from .words import Word
+
+_MOVES = frozenset({"cd", "pushd", "popd"})
+_SAME_ANYWHERE = re.compile(r"set(?: [-+]?[a-z]+)+|(?:export )?(?!CDPATH|HOME)\w+=[\w./:-]*")
+
+
+class Move(NamedTuple):
+    """A `cd` that the whole line depends on."""
+
+    pipeline: Pipeline
+    directory: str
+    following: list[Pipeline]
+    rest: str
+    """The line without the `cd`. Empty if nothing follows it."""
+
+
+def find_move(script: Script, place: Place) -> Move | None:
+    """The line's one `cd`, if it has any. Raises unless a single `workdir` can stand for it."""
+    pipelines = script.pipelines
+    moves = [i for i, each in enumerate(pipelines) for c in each.commands if c.name in _MOVES]
+    if not moves and not script.nested & _MOVES:
+        return None
+    if len(moves) != 1 or script.nested & _MOVES or b"OLDPWD" in script.source:
+        raise NoEquivalent("the line needs several directories")
+    before, (cd, *following) = pipelines[: moves[0]], pipelines[moves[0] :]
+    in_background = any(each.then == "&" for each in pipelines[:-1])
+    if in_background or not all(_same_anywhere(each, script) for each in before):
+        raise NoEquivalent("the line needs several directories")
+    directory = place.path(_target(cd))
+    if cd.then == "||":
+        # `cd x || exit` stops if x is missing, and so does `workdir`.
+        if not following or following[0].commands[0].name != "exit" or following[0].then != ";":
+            raise NoEquivalent("the line tests whether cd succeeds")
+        del following[0]
+    rest = script.text(0, cd.start) + script.text(following[0].start) if following else ""
+    return Move(cd, directory, following, rest.strip())
+
+
+def _same_anywhere(pipeline: Pipeline, script: Script) -> bool:
+    text = script.text(pipeline.start, pipeline.end)
+    return pipeline.then != "||" and _SAME_ANYWHERE.fullmatch(text) is not None
+
+
+def _target(pipeline: Pipeline) -> Word:
+    command, *piped = pipeline.commands
+    if piped or command.name != "cd" or command.redirected:
+        raise NoEquivalent("it is more than a plain cd")
+    words = [word for word in command.arguments if word.text != "--"] or [Word("~", home=True)]
+    if len(words) > 1 or not words[0].known or words[0].text.startswith("-"):
+        raise NoEquivalent("only the shell knows which directory it means")
+    return words[0]

@@ -1,0 +1,73 @@
+"""`find` as calls of the glob tool."""
+
+import re
+from itertools import takewhile
+
+from .jobs import Job, Listing, NoEquivalent, Place, any_of
+from .syntax import Command
+from .words import Word
+
+_NAME_TESTS = ("-name", "-iname")
+# The tool lists files only, so without `-type f` the name has to be that of a file.
+_FILE_NAME = re.compile(
+    r"[^.]\.[\w*?\[\]-]+\Z|(?:file|readme|license|changelog|ignore|rc|^\.env)\*?\Z(?<!\*file\*)",
+    re.IGNORECASE,
+)
+_FOLDER_NAME = re.compile(
+    r"(?:\.(?:d|git|app|egg-info|dist-info|framework|xcodeproj|xcworkspace)|src\*?)\Z"
+)
+# The tests that one glob can stand for, with `n` for a name and `f` for `-type f`. In
+# `-type f -name a -o -name b` the type binds to the first name only, which nobody means.
+_SHAPE = re.compile(r"f?(?:n(?:of?n)*|\(n(?:on)*\))?f?")
+_LETTERS = {"-o": "o", "-or": "o", "(": "(", ")": ")", "-a": "", "-and": ""}
+
+
+def jobs(command: Command, place: Place) -> list[Job]:
+    roots = list(
+        takewhile(lambda word: not word.text.startswith(("-", "(", "!")), command.arguments)
+    )
+    pattern = _glob([word.text for word in command.arguments[len(roots) :]])
+    paths = [place.path(root) for root in roots or [Word(".")]]
+    if any(map(place.is_file, paths)):
+        raise NoEquivalent("it starts from a file")
+    return [Listing(pattern, path) for path in paths]
+
+
+def _glob(expression: list[str]) -> str:
+    if expression[-1:] == ["-print"]:
+        expression = expression[:-1]
+    shape, names, prefix = [], [], "**/"
+    words = iter(expression)
+    for word in words:
+        if word in _LETTERS:
+            shape.append(_LETTERS[word])
+            continue
+        value = next(words, "")
+        if word in _NAME_TESTS and value:
+            shape.append("n")
+            names.append((value, word == "-iname"))
+        elif (word, value) == ("-type", "f"):
+            shape.append("f")
+        elif word == "-maxdepth" and value == "1":
+            prefix = "/"
+        else:
+            test = f"{word} {value}" if word in ("-type", "-maxdepth") else word
+            raise NoEquivalent(f"no tool has an equivalent of {test}")
+    if not _SHAPE.fullmatch("".join(shape)):
+        raise NoEquivalent("its tests do not fit in one glob")
+    if "f" not in shape and not (names and all(_names_a_file(name) for name, _ in names)):
+        raise NoEquivalent("it may list folders, and the glob tool lists only files")
+    return prefix + any_of([_name_glob(*name) for name in names] or ["*"])
+
+
+def _names_a_file(name: str) -> bool:
+    return bool(_FILE_NAME.search(name[-32:])) and not _FOLDER_NAME.search(name)
+
+
+def _name_glob(name: str, any_case: bool) -> str:
+    if any(mark in name for mark in ("/", "{", "}", "\\", "[:")) or (any_case and "[" in name):
+        raise NoEquivalent(f"find and the glob tool read {name} differently")
+    name = re.sub(r"\*+", "*", name)
+    if not any_case:
+        return name
+    return "".join(f"[{c.lower()}{c.upper()}]" if c.isascii() and c.isalpha() else c for c in name)

@@ -1,0 +1,49 @@
+"""Translated patterns must pick the lines that the real grep picks.
+
+Python's `re` stands in for ripgrep: on what these patterns become, the two agree.
+"""
+
+import re
+import subprocess
+
+import pytest
+
+from opencode_bash_guard.grep import read_query
+from opencode_bash_guard.jobs import NoEquivalent
+from opencode_bash_guard.regex import from_posix
+from opencode_bash_guard.syntax import Command
+from opencode_bash_guard.words import Word
+
+WORDS = r"a ab aab AB b a+ a+b a|b (a) f(x) a{2} a.b a\b *a a^b a$b [a] a-b -a x-a a&b"
+LINES = [*WORDS.split(), "a b", "b a"]
+CASES = {
+    "-G": r"a+ a\+b a|b a\|b (a) \(a\)b f( a{2} a\{2\} a\.b a.b *a ^a a^b a$b b$ \[a\] [\] []a] "
+    r"[^a-b] [a&&] \<a\> a\\b",
+    "-E": r"a+b a\+ a|b a\|b (a|b)$ \(a\) a{2} a\{2\} ^a?b [+|] \w\W\w",
+    "-F": r"a.b a+ (a) [a] a\b a{2} *a a$b",
+    "-i": "ab",
+    "-w": r"a a\|b -a a.",
+    "-x": r"a a\|b",
+}
+
+
+@pytest.mark.parametrize(
+    ("flag", "pattern"), [(flag, each) for flag, text in CASES.items() for each in text.split()]
+)
+def test_the_same_lines_match(flag, pattern):
+    arguments = [flag, "-e", pattern]
+    real = subprocess.run(
+        ["grep", *arguments], input="\n".join(LINES), capture_output=True, text=True, check=True
+    )
+    translated = read_query(Command("grep", [Word(each) for each in arguments])).pattern
+    assert [line for line in LINES if re.search(translated, line)] == real.stdout.splitlines()
+
+
+def test_named_classes_are_kept():
+    assert from_posix("[[:space:]_]*", extended=False) == "[[:space:]_]*"
+
+
+@pytest.mark.parametrize("pattern", ["(a", "a)(", "[a", "a\\", "a+?", "*a", r"\d", "[[=a=]]"])
+def test_what_the_dialects_read_differently_is_not_translated(pattern):
+    with pytest.raises(NoEquivalent):
+        from_posix(pattern, extended=True)
