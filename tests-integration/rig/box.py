@@ -141,6 +141,11 @@ class Box:
         """A read, write or edit call."""
         return tool, {"filePath" if self.major == 1 else "path": str(path), **args}
 
+    def subagent(self, agent: str, prompt: str) -> Call:
+        """A call that hands `prompt`, usually a script, to a subagent."""
+        tool, key = ("task", "subagent_type") if self.major == 1 else ("subagent", "agent")
+        return tool, {key: agent, "description": "delegate", "prompt": prompt}
+
     # Processes
 
     def cli(

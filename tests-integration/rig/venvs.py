@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -20,8 +21,9 @@ def uv(*args: str | Path) -> None:
 @functools.cache
 def _built_here() -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory(prefix="wheels-")
-    for pattern in ("shared/*/pyproject.toml", "packages/*/pyproject.toml"):
-        for project in CHECKOUT.glob(pattern):
+    workspace = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
+    for member in workspace["tool"]["hatch"]["envs"]["default"]["workspace"]["members"]:
+        for project in CHECKOUT.glob(f"{member}/pyproject.toml"):
             uv("build", "--wheel", "--out-dir", folder.name, project.parent)
     return folder
 

@@ -1,0 +1,83 @@
+"""`nox` runs every check; `nox -s demo` and `nox -s bench` show the plugins in real OpenCode."""
+
+import shutil
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.2.9"
+nox.options.default_venv_backend = "uv|virtualenv"
+
+WORKSPACE = nox.project.load_toml("pyproject.toml")
+PACKAGES = [
+    project.parent
+    for member in WORKSPACE["tool"]["hatch"]["envs"]["default"]["workspace"]["members"]
+    for project in sorted(Path().glob(f"{member}/pyproject.toml"))
+]
+
+
+def install_group(session: nox.Session, group: str) -> None:
+    session.install(*nox.project.dependency_groups(WORKSPACE, group))
+
+
+def install_wheels(session: nox.Session, group: str) -> None:
+    """Install every package as a user would get it, and a dependency group."""
+    wheels = Path(session.create_tmp()).resolve() / "wheels"
+    shutil.rmtree(wheels, ignore_errors=True)
+    install_group(session, group)
+    session.install("hatchling")
+    for package in PACKAGES:
+        with session.chdir(package):
+            session.run("hatchling", "build", "-t", "wheel", "-d", wheels, silent=True, log=False)
+    # Forced, because a reused venv holds an older build of the same version.
+    session.install("--force-reinstall", *sorted(wheels.glob("*.whl")), log=False)
+    session.env["RIG_WHEELS"] = str(wheels)
+
+
+def run_on_rig(session: nox.Session, module: str) -> None:
+    install_wheels(session, "rig")
+    session.chdir("tests-integration")
+    session.run("python", "-m", module, *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check the style of all code."""
+    install_group(session, "lint")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Check the types of the packages' source."""
+    install_wheels(session, "types")
+    session.run("mypy", *(package / "src" for package in PACKAGES))
+
+
+@nox.session
+def unit(session: nox.Session) -> None:
+    """Run each package's own tests. Arguments go to pytest."""
+    install_wheels(session, "test")
+    tests = [f"{package}/tests" for package in PACKAGES]
+    session.run("pytest", "-o", f"testpaths={' '.join(tests)}", *session.posargs)
+
+
+@nox.session
+def integration(session: nox.Session) -> None:
+    """Test the wheels in real OpenCode. Arguments go to pytest."""
+    install_wheels(session, "integration")
+    parallel = ["--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal"]
+    session.run("pytest", "-o", "testpaths=tests-integration", *parallel, *session.posargs)
+
+
+@nox.session(default=False)
+def demo(session: nox.Session) -> None:
+    """Show each plugin at work on an agent's turn."""
+    run_on_rig(session, "demo")
+
+
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Measure what each plugin costs, beside bare OpenCode."""
+    run_on_rig(session, "bench")
