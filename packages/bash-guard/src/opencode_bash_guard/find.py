@@ -16,9 +16,10 @@ _FILE_NAME = re.compile(
 _FOLDER_NAME = re.compile(
     r"(?:\.(?:d|git|app|egg-info|dist-info|framework|xcodeproj|xcworkspace)|src\*?)\Z"
 )
-# The tests that one glob can stand for, with `n` for a name and `f` for `-type f`. In
+# The tests that one glob can stand for, as letters: -maxdepth 1, -type f, -name, -or, -path. In
 # `-type f -name a -o -name b` the type binds to the first name only, which nobody means.
-_SHAPE = re.compile(r"f?(?:n(?:of?n)*|\(n(?:on)*\))?f?")
+_SHAPE = re.compile(r"d?f?d?(?:n(?:of?n)*|\(n(?:on)*\))?d?f?d?|f?pf?")
+_INSIDE = re.compile(r"\*/((?:\w[\w.-]*/)+)(\*[\w.-]*)")
 _LETTERS = {"-o": "o", "-or": "o", "(": "(", ")": ")", "-a": "", "-and": ""}
 
 
@@ -26,14 +27,14 @@ def jobs(command: Command, place: Place) -> list[Job]:
     roots = list(
         takewhile(lambda word: not word.text.startswith(("-", "(", "!")), command.arguments)
     )
-    pattern = _glob([word.text for word in command.arguments[len(roots) :]])
+    pattern = _glob([word.text for word in command.arguments[len(roots) :]], roots)
     paths = [place.path(root) for root in roots or [Word(".")]]
     if any(map(place.is_file, paths)):
         raise NoEquivalent("it starts from a file")
     return [Listing(pattern, path) for path in paths]
 
 
-def _glob(expression: list[str]) -> str:
+def _glob(expression: list[str], roots: list[Word]) -> str:
     if expression[-1:] == ["-print"]:
         expression = expression[:-1]
     shape, names, prefix = [], [], "**/"
@@ -46,9 +47,14 @@ def _glob(expression: list[str]) -> str:
         if word in _NAME_TESTS and value:
             shape.append("n")
             names.append((value, word == "-iname"))
+        elif word == "-path" and (inside := _inside(value, roots)):
+            shape.append("p")
+            prefix = f"**/{inside[1]}**/"
+            names.append((inside[2], False))
         elif (word, value) == ("-type", "f"):
             shape.append("f")
         elif word == "-maxdepth" and value == "1":
+            shape.append("d")
             prefix = "/"
         else:
             test = f"{word} {value}" if word in ("-type", "-maxdepth") else word
@@ -58,6 +64,14 @@ def _glob(expression: list[str]) -> str:
     if "f" not in shape and not (names and all(_names_a_file(name) for name, _ in names)):
         raise NoEquivalent("it may list folders, and the glob tool lists only files")
     return prefix + any_of([_name_glob(*name) for name in names] or ["*"])
+
+
+def _inside(pattern: str, roots: list[Word]) -> re.Match[str] | None:
+    """The folders and the name in `*/migrations/*.sql`, unless a root supplies such a folder."""
+    inside = _INSIDE.fullmatch(pattern)
+    if inside and any(inside[1].split("/")[0] in root.text.split("/") for root in roots):
+        return None
+    return inside
 
 
 def _names_a_file(name: str) -> bool:
