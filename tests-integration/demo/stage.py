@@ -1,0 +1,55 @@
+"""What a scene uses to act, to show what happened and to check it."""
+
+import json
+import os
+import sys
+import textwrap
+
+from rig import Box, Call
+
+WIDTH = 96
+STYLES = {"bold": 1, "dim": 2, "green": 32, "cyan": 36}
+
+
+class SceneFailed(Exception):
+    """The plugin did not do what the scene is there to show."""
+
+
+def paint(text: str, style: str) -> str:
+    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR")
+    return text if plain else f"\033[{STYLES[style]}m{text}\033[0m"
+
+
+def readable(result: str) -> str:
+    """2.x hands the model a failed call's message inside JSON."""
+    return json.loads(result)["error"]["message"] if result.startswith('{"error":') else result
+
+
+class Stage:
+    def __init__(self, box: Box) -> None:
+        self.box = box
+
+    def show(self, speaker: str, text: str, style: str = "dim") -> None:
+        lines = text.replace(str(self.box.home), "~").splitlines()
+        rows = (row for line in lines for row in textwrap.wrap(line, WIDTH - 14))
+        for index, row in enumerate(rows):
+            print(f"    {'' if index else speaker:<10}{paint(row, style)}", flush=True)
+
+    def install(self, plugin: str) -> None:
+        self.show("you", f"$ opencode-{plugin} install", "cyan")
+        self.box.install(plugin)
+
+    def turn(self, *calls: Call) -> list[str]:
+        """One `opencode run`, shown call by call with what the model read in return."""
+        results = self.box.run(*calls)
+        self.expect(len(results) == len(calls), "the turn ran to its end")
+        for (tool, arguments), result in zip(calls, results, strict=True):
+            self.show(
+                "agent", f"{tool}: {arguments.get('command') or json.dumps(arguments)}", "cyan"
+            )
+            self.show("", readable(result))
+        return results
+
+    def expect(self, held: bool, claim: str) -> None:
+        if not held:
+            raise SceneFailed(f"expected that {claim}")
