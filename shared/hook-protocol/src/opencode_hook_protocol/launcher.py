@@ -40,6 +40,8 @@ class Launcher(BaseModel):
     name: str
     target: str
     command: list[str]
+    environment: str
+    """Plugins with the same one share a worker, whichever name of its Python installed them."""
     bridge: str
     log: str
     repair: str
@@ -57,6 +59,7 @@ class Launcher(BaseModel):
             # -E and -P keep PYTHONPATH and the working directory out; -I would also lose the
             # packages of `pip install --user`.
             command=[sys.executable, "-EP", "-Xutf8", "-m", f"{__package__}.worker"],
+            environment=f"{sys.prefix} {sys.implementation.cache_tag}",
             bridge=str(BRIDGE),
             log=str(state / "opencode-python-plugins" / "plugins.log"),
             repair=f"{program} install",

@@ -8,9 +8,9 @@ const PING_SECONDS = 2
 // Plugins, projects and 2.x reloads share globalThis, but not module state.
 const workers = (globalThis[Symbol.for(`opencode-hook-protocol.workers.${WIRE}`)] ??= new Map())
 
-/** The live worker for this launcher's interpreter, started if there is none. */
+/** The live worker for this launcher's Python environment, started if there is none. */
 export function workerFor(launcher) {
-  const key = launcher.command[0]
+  const key = launcher.environment
   if (!workers.get(key)?.alive) workers.set(key, new Worker(launcher))
   return workers.get(key)
 }
