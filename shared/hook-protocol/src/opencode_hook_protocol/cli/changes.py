@@ -10,24 +10,23 @@ from ..errors import PluginError
 
 
 class Change(NamedTuple):
-    """One file's content before and after. None is no file."""
+    """One file's content before and after. None is no file. A symlink is replaced."""
 
     path: Path
     old: bytes | None
     new: bytes | None
 
     def apply(self) -> None:
-        target = self.path.resolve()  # A symlink stays one.
-        draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+        draft = self.path.with_name(f".{self.path.name}.{secrets.token_hex(4)}")
         try:
             if self.new is not None:
-                _write_like(target, draft, self.new)
-            if content_of(target) != self.old:
+                _write_like(self.path, draft, self.new)
+            if content_of(self.path) != self.old:
                 raise PluginError(f"{self.path} changed meanwhile; run the command again")
             if self.new is None:
-                target.unlink()
+                self.path.unlink()
             else:
-                draft.replace(target)
+                draft.replace(self.path)
         except OSError as error:
             raise PluginError(str(error.strerror)) from None
         finally:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
@@ -11,6 +12,7 @@ from urllib.parse import unquote
 from .. import jsonc
 from ..errors import PluginError
 from . import splice
+from .changes import content_of
 
 LAUNCHERS = "python-plugins"
 KEYS = ("plugin", "plugins")
@@ -26,7 +28,7 @@ class Config:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        config = cls(path, path.read_bytes() if path.exists() else None)
+        config = cls(path, content_of(path))
         if not isinstance(config.value, dict):
             raise jsonc.JsoncError(path, 1, "the config must be an object")
         for member in splice.nodes(config.text)[0]:
@@ -39,7 +41,7 @@ class Config:
     def text(self) -> str:
         return jsonc.decode(self.content) if self.content else NEW_FILE
 
-    @property
+    @cached_property
     def value(self) -> Any:
         return jsonc.parse(splice.masked(self.text), self.path)
 

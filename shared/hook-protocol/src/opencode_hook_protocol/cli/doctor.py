@@ -1,7 +1,6 @@
 """Following the way from OpenCode's config to a running plugin, link by link."""
 
 import json
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,13 +21,14 @@ class Finding(NamedTuple):
 
 
 def examine(plugin: type[Plugin[Any]]) -> Iterator[Finding]:
+    """No finding quotes the config, and secret options are masked: the report can be shared."""
     name, here, major = folder_name(plugin), Launcher.of(plugin), None
     try:
         major = host.major_of(version := host.version())
         yield Finding("host", f"OpenCode {version}")
     except PluginError as error:
         yield Finding("host", str(error), "install OpenCode, and put it on PATH")
-    if major == 1 and os.environ.get("OPENCODE_PURE", "").lower() in ("1", "true"):
+    if major == 1 and host.is_set("OPENCODE_PURE"):
         yield Finding("host", "OPENCODE_PURE switches all plugins off", "unset it")
     try:
         configs = [Config.read(path) for path in host.files_read(major)]
@@ -54,9 +54,9 @@ def examine(plugin: type[Plugin[Any]]) -> Iterator[Finding]:
 
 
 def _examine_entry(plugin: type[Plugin[Any]], entry: Entry, repair: str) -> Iterator[Finding]:
-    in_project = entry.owner.config.path not in host.global_files()
+    in_project = entry.owner.config.path in host.project_files()
     reinstall = f"run `{repair}{' --project' * in_project}`"
-    launcher, usable, options = None, True, None
+    launcher = None
     try:
         launcher = _sound_launcher(plugin, entry.folder)
         yield Finding("launcher", f"{entry.folder} runs {launcher.command[0]}")
@@ -67,12 +67,12 @@ def _examine_entry(plugin: type[Plugin[Any]], entry: Entry, repair: str) -> Iter
         values = plugin.parse_options(options).model_dump(mode="json", by_alias=True)
         yield Finding("options", json.dumps(values))
     except (PluginError, OSError) as error:
-        usable = False
         yield Finding("options", str(error), f"edit the entry under {entry.owner}")
-    if launcher and usable:
+    else:
         try:
-            launcher.handshake(options, Path.cwd())
-            yield Finding("handshake", "a worker started and loaded the plugin")
+            if launcher:
+                launcher.handshake(options, Path.cwd())
+                yield Finding("handshake", "a worker started and loaded the plugin")
         except PluginError as error:
             yield Finding("handshake", str(error), f"correct that, or {reinstall}")
     yield Finding("log", (launcher or Launcher.of(plugin)).log)
@@ -82,7 +82,7 @@ def _sound_launcher(plugin: type[Plugin[Any]], folder: Path) -> Launcher:
     launcher = Launcher.read(folder)
     # The bridge rewrites the manifest, and the spare bridge may be of an older release.
     own = [folder / name for name in files(plugin) if "/" not in name and name.endswith(".js")]
-    for path in [launcher.command[0], launcher.bridge, *own]:
-        if not os.path.exists(path):
+    for path in [Path(launcher.command[0]), Path(launcher.bridge), *own]:
+        if not path.exists():
             raise PluginError(f"{path} is gone")
     return launcher

@@ -58,7 +58,7 @@ def files_read(major: int | None) -> list[Path]:
     """The config files of this host in the current directory, in the order of loading."""
     custom, file = _variable("OPENCODE_CONFIG_DIR"), _variable("OPENCODE_CONFIG")
     above = (major == 1 and _up_to_repository()) or [Path.cwd(), *Path.cwd().parents]
-    if os.environ.get("OPENCODE_DISABLE_PROJECT_CONFIG", "").lower() in ("1", "true"):
+    if is_set("OPENCODE_DISABLE_PROJECT_CONFIG"):
         above = []
     hidden = [folder / ".opencode" for folder in above]
     if major == 1:
@@ -91,6 +91,10 @@ def entries_loaded(name: str, major: int | None) -> list[Entry]:
 def entry_in_force(entries: list[Entry], major: int | None) -> Entry:
     """Of two launchers for one plugin 2.x runs the first; 1.x runs both, the nearer one last."""
     return entries[-1 if major == 1 else 0]
+
+
+def is_set(flag: str) -> bool:
+    return os.environ.get(flag, "").lower() in ("1", "true")
 
 
 def _variable(name: str) -> Path | None:

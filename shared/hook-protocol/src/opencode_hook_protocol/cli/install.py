@@ -31,7 +31,7 @@ def install(name: str, files: dict[str, bytes], configs: list[Config]) -> Iterat
     yield Step(f"write the launcher {folder}", changes_to(folder, files | note))
     if target not in lists:
         target = PluginList(config.with_list(target.key), target.key)
-    change = Change(config.path, config.content, target.plus(spec).content)
+    change = Change(config.path.resolve(), config.content, target.plus(spec).content)
     yield Step(f'add "{spec}" to {target}', [change])
 
 
@@ -46,7 +46,7 @@ def uninstall(name: str, files: dict[str, bytes], configs: list[Config]) -> Iter
                     edited = edited.without_bare_list(found.key)
         if edited != config:
             created = content_of(config.path.parent / LAUNCHERS / name / _note(config))
-            change = Change(config.path, config.content, _restored(edited, created))
+            change = Change(config.path.resolve(), config.content, _restored(edited, created))
             yield Step(f"remove {name} from {config.path}", [change])
     for folder in folders:
         # Earlier releases may have written other spare files. Anything else is the user's.
@@ -102,6 +102,8 @@ def _created(target: PluginList, folder: Path) -> bytes | None:
 
 
 def _restored(config: Config, created: bytes | None) -> bytes | None:
-    if config.text == NEW_FILE and created in (b"file", b"content"):
-        return None if created == b"file" else b""
+    if config.text == NEW_FILE and created == b"content":
+        return b""
+    if config.text == NEW_FILE and created == b"file" and not config.path.is_symlink():
+        return None
     return config.content

@@ -22,7 +22,7 @@ class Node(NamedTuple):
 
 
 def masked(text: str) -> str:
-    """`text` with a 0 for each unquoted `{env:NAME}`, which OpenCode fills in before parsing."""
+    """`text` with a number as long as each unquoted `{env:NAME}`, which OpenCode fills in."""
     return _PLACEHOLDER.sub(lambda found: found[1] or "0.".ljust(len(found[0]), "0"), text)
 
 
