@@ -83,12 +83,12 @@ def test_a_slow_plugin_does_not_hold_up_anothers_calls(box):
 
 
 def test_huge_and_ill_formed_text(faulty):
-    huge = ": run; head -c 10000000 /dev/zero | tr '\\0' x | fold -w 100"
+    huge = ": run ; head -c 10000000 /dev/zero | tr '\\0' x | fold -w 100"
     long, surrogate, result, failed = faulty.serve().turn(
         faulty.shell(": long " + "é" * 1_000_000),
         faulty.shell(": surrogate \ud800"),
         faulty.shell(huge),
-        faulty.shell(": run; exit 3"),
+        faulty.shell(": run ; exit 3"),
     )
     assert "judged 1000007 characters" in long
     assert "judged 13 characters" in surrogate
