@@ -22,7 +22,8 @@ def install_group(session: nox.Session, group: str) -> None:
 
 def install_wheels(session: nox.Session, group: str) -> None:
     """Install every package as a user would get it, and a dependency group."""
-    wheels = Path(session.create_tmp()).resolve() / "wheels"
+    # Not create_tmp(): it moves TMPDIR, and with it every throwaway home, into this git checkout.
+    wheels = Path(session.virtualenv.location, "wheels")
     shutil.rmtree(wheels, ignore_errors=True)
     install_group(session, group)
     session.install("hatchling")

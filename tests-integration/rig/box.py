@@ -146,10 +146,6 @@ class Box:
         tool, key = ("task", "subagent_type") if self.major == 1 else ("subagent", "agent")
         return tool, {key: agent, "description": "delegate", "prompt": prompt}
 
-    def subagent(self, agent: str, prompt: str) -> Call:
-        tool, key = ("task", "subagent_type") if self.major == 1 else ("subagent", "agent")
-        return tool, {key: agent, "description": "delegate", "prompt": prompt}
-
     # Processes
 
     def cli(
