@@ -20,7 +20,7 @@ def row(
     if at_least is not None:
         verdict = f">= {at_least:g} {'met' if value >= at_least else 'MISSED'}"
     digits = 3 if 0 < value < 10 else 1 if 0 < value < 100 else 0
-    return f"  {label:<42}{value:>8.{digits}f} {unit:<6}{verdict:<16}{note}".rstrip()
+    return f"  {label:<48}{value:>8.{digits}f} {unit:<6}{verdict:<16}{note}".rstrip()
 
 
 def versus_bare(label: str, ours: Samples, bare: Samples, at_most: float | None = None) -> str:

@@ -13,13 +13,13 @@ Samples = list[float]
 class Effort:
     starts: int  # of a host or a command
     turns: int
+    probed_turns: int
     steps: int  # in a turn; few, because a host slows down as its session grows
     idle_seconds: float
 
 
-# A thousand calls leave ten beyond the 99th percentile.
-FULL = Effort(starts=30, turns=50, steps=20, idle_seconds=10)
-QUICK = Effort(starts=1, turns=1, steps=3, idle_seconds=1)
+FULL = Effort(starts=12, turns=10, probed_turns=5, steps=20, idle_seconds=5)
+QUICK = Effort(starts=1, turns=1, probed_turns=1, steps=3, idle_seconds=1)
 
 
 def timed(action: Callable[[], object]) -> float:

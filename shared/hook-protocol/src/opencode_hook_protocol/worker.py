@@ -1,12 +1,12 @@
 """The process that runs plugins for one OpenCode process. It ends when its input does."""
 
-import contextlib
 import os
 import sys
 import threading
 import traceback
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from .instance import Instance, manifest
 from .pipe import WIRE, Pipe
 from .targets import resolve
 
-THREADS_PER_PLUGIN = 32
+MAX_IDLE_THREADS = 2
 
 
 class Overdue(BaseException):
@@ -28,7 +28,6 @@ class Seat:
 
     key: int
     pipe: Pipe
-    threads: ThreadPoolExecutor
     instance: Instance = field(init=False)
 
     def notify(self, method: str, **params: object) -> None:
@@ -42,23 +41,56 @@ class Seat:
         return {"manifest": manifest(plugin), "topics": list(self.instance.handlers)}
 
     def answer(self, method: str, params: dict[str, Any]) -> object:
-        if method == "load":
+        if method in ("load", "handshake"):
             return self.load(params)
         verdict = self.instance.handle(method, params["data"])
         return verdict and {"verdict": type(verdict).__name__.lower(), **vars(verdict)}
 
 
 class Worker:
+    """Threads take turns to read, and each serves the request that it read.
+
+    That spares a call the wait for a second thread to wake. One thread is always left to read on,
+    so no number of slow handlers stalls another plugin.
+    """
+
     def __init__(self, pipe: Pipe) -> None:
         self.pipe = pipe
+        self.messages = iter(pipe)
         self.seats: dict[int, Seat] = {}
-        # A pool for each plugin, so that a slow one cannot use up another's threads.
-        self.pools: dict[str, ThreadPoolExecutor] = {}
-        self.awaited: dict[int, int | None] = {}
+        self.awaited: dict[int, int] = {}
         """For each open request, the thread that works on it."""
+        self.idle = 0
+        self.reading = threading.Lock()
         self.lock = threading.Lock()
 
-    def receive(self, message: dict[str, Any]) -> None:
+    def work(self) -> None:
+        while True:
+            with self.lock:
+                if self.idle >= MAX_IDLE_THREADS:
+                    return
+                self.idle += 1
+            with self.reading:
+                job = self.next_job()
+                with self.lock:
+                    self.idle -= 1
+                    if not self.idle:
+                        threading.Thread(target=self.work).start()
+            job()
+
+    def next_job(self) -> Callable[[], None]:
+        try:
+            for message in self.messages:
+                if job := self.receive(message):
+                    return job
+        except ConnectionError:
+            pass
+        except BaseException:
+            traceback.print_exc()
+        os._exit(0)  # a normal exit would wait for handlers that hang
+
+    def receive(self, message: dict[str, Any]) -> Callable[[], None] | None:
+        """Does what must keep the order of the wire, and returns the rest."""
         method, params = message["method"], message.get("params", {})
         if method == "ping":
             self.pipe.send(id=message["id"], result=None)
@@ -66,27 +98,19 @@ class Worker:
             self.cancel(params["id"])
         elif method == "unload":
             self.seats.pop(params["instance"], None)
-        elif method == "handshake":  # a load that is answered even if the input ends at once
-            self.awaited[message["id"]] = None
-            self.serve(self.seat(params), message["id"], "load", params)
         else:
-            seat = self.seat(params) if method == "load" else self.seats[params["instance"]]
-            self.awaited[message["id"]] = None
-            seat.threads.submit(self.serve, seat, message["id"], method, params)
-
-    def seat(self, params: dict[str, Any]) -> Seat:
-        key, target = params["instance"], params["target"]
-        if target not in self.pools:
-            self.pools[target] = ThreadPoolExecutor(THREADS_PER_PLUGIN)
-        self.seats[key] = Seat(key, self.pipe, self.pools[target])
-        return self.seats[key]
+            key = params["instance"]
+            if method in ("load", "handshake"):
+                self.seats[key] = Seat(key, self.pipe)
+            self.awaited[message["id"]] = threading.get_ident()
+            job = partial(self.serve, self.seats[key], message["id"], method, params)
+            if method != "handshake":
+                return job
+            job()  # now, since the input ends after it
+        return None
 
     def serve(self, seat: Seat, request: int, method: str, params: dict[str, Any]) -> None:
         try:
-            with self.lock:
-                if request not in self.awaited:
-                    return
-                self.awaited[request] = threading.get_ident()
             try:
                 result = seat.answer(method, params)
             finally:
@@ -116,15 +140,8 @@ def main() -> None:
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     pipe = Pipe()
     sys.stdout = sys.stderr
-    worker = Worker(pipe)
-    try:
-        with contextlib.suppress(ConnectionError):
-            for message in pipe:
-                worker.receive(message)
-    except BaseException:
-        traceback.print_exc()
-        os._exit(1)
-    os._exit(0)  # a normal exit would wait for handlers that hang
+    Worker(pipe).work()
+    threading.Event().wait()
 
 
 if __name__ == "__main__":
