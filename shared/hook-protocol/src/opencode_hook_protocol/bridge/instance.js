@@ -5,6 +5,10 @@ import { WIRE, workerFor } from "./worker.js"
 
 const LOAD_SECONDS = 30
 const ATTEMPTS = 3
+// Python would compete with the host's start-up for the processor. So, unless it is needed sooner, it
+// starts when that is over, or once the first request has left and the model is thinking.
+const QUIET_MS = 2000
+const REQUEST_SENT_MS = 100
 
 export class Instance {
   #launcher
@@ -12,6 +16,7 @@ export class Instance {
   #host
   #seat
   #topics
+  #ready
   #stopped = false
   #said = new Set()
   #unseen = []
@@ -22,8 +27,16 @@ export class Instance {
     this.#host = host
     this.manifest = JSON.parse(readFileSync(`${launcher.folder}manifest.json`, "utf8"))
     this.#topics = new Set(this.manifest.topics)
-    // Start-up goes on meanwhile; the first hook waits for this, as the code may have changed.
-    this.ready = this.#retry(() => {}).catch((error) => this.#report(error))
+    this.#startIn(QUIET_MS)
+  }
+
+  /** Starts the plugin if nothing has yet, and settles once it has loaded or failed to. */
+  get ready() {
+    return (this.#ready ??= this.#retry(() => {}).catch((error) => this.#report(error)))
+  }
+
+  #startIn(ms) {
+    if (!this.#ready) setTimeout(() => this.ready, ms).unref?.()
   }
 
   async wants(topic) {
@@ -56,8 +69,9 @@ export class Instance {
     else this.#host.toast(toast).catch((error) => this.log(`could not show a toast: ${error}`))
   }
 
-  /** A window is listening. Toasts wait for this, since one sent during start-up is lost. */
+  /** The model is about to be asked. Toasts wait for this, since one sent during start-up is lost. */
   seen() {
+    this.#startIn(REQUEST_SENT_MS)
     const unseen = this.#unseen ?? []
     this.#unseen = undefined
     for (const { message, variant } of unseen) this.toast(message, variant)
@@ -72,7 +86,7 @@ export class Instance {
     for (let attempt = 1; ; attempt++) {
       try {
         const seat = this.#seated()
-        await seat.loaded
+        await seat?.loaded
         if (this.#stopped) throw new Error("OpenCode unloaded it")
         return await action(seat)
       } catch (error) {
