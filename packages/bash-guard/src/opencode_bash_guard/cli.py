@@ -6,6 +6,7 @@ import click
 
 from opencode_hook_protocol.cli import command_line, configured_options
 from opencode_hook_protocol.testing import TOOLS
+from opencode_hook_protocol.text import visible
 
 from .decision import judge
 from .plugin import BashGuard, place_of
@@ -32,10 +33,4 @@ def explain(command: str, without: tuple[str, ...]) -> None:
         lines = ["runs, with this advice:", *verdict.advice().split("\n")]
     else:
         lines = ["blocked, with this message:", *verdict.refusal().split("\n")]
-    for line in lines:
-        click.echo(_printable(line))
-
-
-def _printable(text: str) -> str:
-    """A command may hold escape sequences, which a terminal would obey."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    click.echo(visible("\n".join(lines)))

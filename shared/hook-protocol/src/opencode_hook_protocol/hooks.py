@@ -1,15 +1,19 @@
 """The decorators that subscribe a plugin's methods to the host."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from .calls import Call, Wire
-from .verdicts import Amend, Block
+from pydantic import BaseModel
+
+from .calls import Call
+from .permissions import DirectoryQuery, PermissionRequest
+from .verdicts import Allow, Amend, Block, Open
 
 Self_ = TypeVar("Self_")
 Data = TypeVar("Data")
 Answer = TypeVar("Answer")
+Arguments = TypeVar("Arguments", bound=BaseModel)
 AnyCall = TypeVar("AnyCall", bound=Call)
 
 
@@ -17,8 +21,10 @@ AnyCall = TypeVar("AnyCall", bound=Call)
 class Hook(Generic[Data, Answer]):
     """Marks a method as the handler of some topics, such as `before.shell`."""
 
-    topics: dict[str, type[Wire]]
+    topics: dict[str, type[BaseModel]]
     answers: tuple[type, ...]
+    offer: dict[str, str] = field(default_factory=dict)
+    """What the host must be told, for a hook that adds something to it."""
 
     def __call__(self, method: Callable[[Self_, Data], Answer]) -> Callable[[Self_, Data], Answer]:
         method.__dict__.setdefault("hooks", []).append(self)
@@ -29,17 +35,33 @@ def hooks_of(member: object) -> list[Hook[Any, Any]]:
     return getattr(member, "hooks", []) if callable(member) else []
 
 
-def _topics(stage: str, calls: tuple[type[Call], ...]) -> dict[str, type[Wire]]:
-    if not calls or not all(isinstance(call, type) and hasattr(call, "kind") for call in calls):
-        raise TypeError(f"@{stage} takes the kinds of call to see, as in @{stage}(ShellCall)")
-    return {f"{stage}.{call.kind}": call for call in calls}
+def _topic(stage: str, call: type[Call]) -> dict[str, type[BaseModel]]:
+    if not hasattr(call, "kind"):
+        raise TypeError(f"@{stage} takes the kind of call to see, as in @{stage}(ShellCall)")
+    return {f"{stage}.{call.kind}": call}
 
 
-def before(*calls: type[AnyCall]) -> Hook[AnyCall, Block | None]:
+def before(call: type[AnyCall]) -> Hook[AnyCall, Block | None]:
     """Judge these tool calls before they run."""
-    return Hook(_topics("before", calls), (Block,))
+    return Hook(_topic("before", call), (Block,))
 
 
-def after(*calls: type[AnyCall]) -> Hook[AnyCall, Amend | None]:
+def after(call: type[AnyCall]) -> Hook[AnyCall, Amend | None]:
     """Add to the result of these tool calls. 1.x skips this when the tool fails."""
-    return Hook(_topics("after", calls), (Amend,))
+    return Hook(_topic("after", call), (Amend,))
+
+
+def decide(*permissions: str) -> Hook[PermissionRequest, Allow | Block | None]:
+    """Answer requests for these permissions (all, if none is named) in the person's place."""
+    topics = [f"decide.{permission}" for permission in permissions or ["*"]]
+    return Hook(dict.fromkeys(topics, PermissionRequest), (Allow, Block))
+
+
+def directories() -> Hook[DirectoryQuery, Open | None]:
+    """Say, once, which outside directories are open. On 1.x, start-up waits for the answer."""
+    return Hook({"directories": DirectoryQuery}, (Open,))
+
+
+def tool(name: str, description: str, arguments: type[Arguments]) -> Hook[Arguments, str]:
+    """Give the agent a tool. `arguments` is the pydantic model of what it takes."""
+    return Hook({f"tool.{name}": arguments}, (str,), {"name": name, "description": description})

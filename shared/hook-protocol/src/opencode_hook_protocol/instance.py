@@ -1,5 +1,6 @@
 """A started plugin: wire data in, verdicts out. The worker and the test driver both use it."""
 
+import inspect
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,20 @@ def manifest(plugin: type[Plugin[Any]]) -> dict[str, Any]:
         "topics": sorted(plugin._handlers),
         "onFailure": plugin.on_failure,
         "deadline": plugin.deadline,
+        "tools": [
+            {**hook.offer, "schema": hook.topics[topic].model_json_schema()}
+            for topic, (_, hook) in plugin._handlers.items()
+            if topic.startswith("tool.")
+        ],
+        "sources": _sources(plugin),
     }
+
+
+def _sources(plugin: type[Plugin[Any]]) -> list[str]:
+    """The files whose change may outdate the manifest."""
+    file = Path(inspect.getfile(plugin)).absolute()
+    files = file.parent.glob("*.py") if "." in plugin.__module__ else [file]
+    return sorted(map(str, files))
 
 
 class Instance:
@@ -38,9 +52,7 @@ class Instance:
         try:
             argument = hook.topics[topic].model_validate(data)
         except ValidationError as error:
-            if Block not in hook.answers:
-                raise
-            return self._malformed(error)
+            return self._malformed(topic, error)
         answer = handler(argument)
         if answer is not None and not isinstance(answer, hook.answers):
             allowed = ", ".join(kind.__name__ for kind in hook.answers)
@@ -49,9 +61,12 @@ class Instance:
             )
         return answer
 
-    def _malformed(self, error: ValidationError) -> Block | None:
+    def _malformed(self, topic: str, error: ValidationError) -> Block | None:
         """Hosts run hooks before they check arguments; a model's slip is no plugin fault."""
-        if self.plugin.on_failure == "allow":
+        stage = topic.partition(".")[0]
+        if stage not in ("before", "tool"):
+            raise error
+        if stage == "before" and self.plugin.on_failure == "allow":
             return None
         fault = error.errors()[0]
         return Block(f"Invalid tool argument {fault['loc'][0]}: {fault['msg']}.")

@@ -6,6 +6,7 @@ extensions are blanked out, which keeps every position, and `json` does the pars
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +29,9 @@ class JsoncError(PluginError):
         self.path, self.line, self.cause = path, line, cause
 
 
-def read(path: Path) -> Any:
-    """The file's value. A file that is missing or unreadable raises OSError."""
-    return parse(decode(path.read_bytes()), path)
+def read(path: Path, objects: Callable[[list[tuple[str, Any]]], object] = dict) -> Any:
+    """The file's value, its objects built by `objects`. An unreadable file raises OSError."""
+    return parse(decode(path.read_bytes()), path, objects)
 
 
 def decode(content: bytes) -> str:
@@ -38,7 +39,7 @@ def decode(content: bytes) -> str:
     return content.decode(errors="surrogateescape")
 
 
-def parse(text: str, path: Path) -> Any:
+def parse(text: str, path: Path, objects: Callable[[list[tuple[str, Any]]], object] = dict) -> Any:
     plain = as_json(text)
 
     def refuse_constant(_: str) -> None:
@@ -47,7 +48,7 @@ def parse(text: str, path: Path) -> Any:
 
     try:
         plain.encode()
-        return json.loads(plain, parse_constant=refuse_constant)
+        return json.loads(plain, parse_constant=refuse_constant, object_pairs_hook=objects)
     except UnicodeEncodeError as error:
         offset, cause = error.start, "not UTF-8; save the file as UTF-8"
     except json.JSONDecodeError as error:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, Literal, Protocol, cast, get_args
 
 from typing_extensions import TypeVar
 
+from .calls import Call
 from .errors import PluginError
 from .hooks import Hook, hooks_of
 from .options import Options
@@ -18,6 +19,7 @@ class Host(Protocol):
     """The way from one plugin instance to OpenCode."""
 
     def notify(self, method: str, **params: object) -> None: ...
+    def request(self, method: str, **params: object) -> Any: ...
 
 
 class Plugin(Generic[AnyOptions]):
@@ -76,3 +78,16 @@ class Plugin(Generic[AnyOptions]):
 
     def log(self, text: str) -> None:
         self._host.notify("log", text=text)
+
+    def toast(self, text: str, variant: Literal["info", "warning", "error"] = "info") -> None:
+        """Show the person a message, and log it."""
+        self._host.notify("toast", text=text, variant=variant)
+
+    def host_rule(
+        self, call: Call, path: str, access: Literal["read", "edit", "search", "enter"]
+    ) -> Literal["allow", "ask", "deny"]:
+        """What OpenCode's own rules would say if the agent behind `call` used `path` so."""
+        effect: Literal["allow", "ask", "deny"] = self._host.request(
+            "rule", session=call.session, call=call.id, path=path, access=access
+        )
+        return effect

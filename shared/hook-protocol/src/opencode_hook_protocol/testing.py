@@ -1,12 +1,14 @@
 """Drive a plugin in a test, with no OpenCode and no worker."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from .calls import Call, Tool
 from .instance import Instance
+from .permissions import DirectoryQuery, PermissionRequest
 from .plugin import Plugin
-from .verdicts import Amend, Block
+from .verdicts import Allow, Amend, Block, Open
 
 TOOLS = {
     name: Tool(name=name, arguments={argument: argument for argument in arguments.split()})
@@ -29,11 +31,17 @@ class Driver:
         self, plugin: type[Plugin[Any]], options: object = None, directory: Path | None = None
     ) -> None:
         self.logs: list[str] = []
+        self.toasts: list[str] = []
+        self.host: dict[str, Callable[..., object]] = {"rule": lambda **_: "ask"}
+        """What answers the plugin's questions to OpenCode, by the wire's method name."""
         self._instance = Instance(plugin, options, directory or Path.cwd(), self)
         self.plugin = self._instance.plugin
 
     def notify(self, method: str, **params: Any) -> None:
-        {"log": self.logs}[method].append(params["text"])
+        {"log": self.logs, "toast": self.toasts}[method].append(params["text"])
+
+    def request(self, method: str, **params: object) -> object:
+        return self.host[method](**params)
 
     def before(self, call: Call) -> Block | None:
         verdict: Block | None = self._instance.handle(f"before.{call.kind}", call)
@@ -42,3 +50,18 @@ class Driver:
     def after(self, call: Call) -> Amend | None:
         verdict: Amend | None = self._instance.handle(f"after.{call.kind}", call)
         return verdict
+
+    def decide(self, request: PermissionRequest) -> Allow | Block | None:
+        topic = f"decide.{request.permission}"
+        topic = topic if topic in self._instance.handlers else "decide.*"
+        verdict: Allow | Block | None = self._instance.handle(topic, request)
+        return verdict
+
+    def directories(self, *, as_patterns: bool = False) -> Open | None:
+        query = DirectoryQuery(as_patterns=as_patterns)
+        verdict: Open | None = self._instance.handle("directories", query)
+        return verdict
+
+    def tool(self, name: str, /, **arguments: object) -> str | Block:
+        result: str | Block = self._instance.handle(f"tool.{name}", arguments)
+        return result

@@ -5,9 +5,21 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Block:
-    """Stop the call. The agent reads `reason` and its turn goes on."""
+    """Stop the call, or deny the request. The agent reads `reason` and its turn goes on."""
 
     reason: str
+
+
+@dataclass(frozen=True)
+class Allow:
+    """Approve this one permission request."""
+
+
+@dataclass(frozen=True)
+class Open:
+    """Make OpenCode ask about every outside directory but these."""
+
+    directories: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)

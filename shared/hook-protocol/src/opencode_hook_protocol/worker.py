@@ -33,6 +33,9 @@ class Seat:
     def notify(self, method: str, **params: object) -> None:
         self.pipe.send(method=method, params={"instance": self.key, **params})
 
+    def request(self, method: str, **params: object) -> Any:
+        return self.pipe.request(method, {"instance": self.key, **params})
+
     def load(self, params: dict[str, Any]) -> dict[str, Any]:
         if params["wire"] != WIRE:
             raise PluginError("its package was upgraded under a running OpenCode. Restart OpenCode")
@@ -44,7 +47,9 @@ class Seat:
         if method in ("load", "handshake"):
             return self.load(params)
         verdict = self.instance.handle(method, params["data"])
-        return verdict and {"verdict": type(verdict).__name__.lower(), **vars(verdict)}
+        if verdict is None or isinstance(verdict, str):
+            return verdict
+        return {"verdict": type(verdict).__name__.lower(), **vars(verdict)}
 
 
 class Worker:

@@ -1,5 +1,5 @@
 // One plugin in one project directory: keeps it loaded, and answers for it when it cannot.
-import { readFileSync, renameSync, writeFileSync } from "node:fs"
+import { readFileSync, renameSync, statSync, writeFileSync } from "node:fs"
 import { log, visible } from "./log.js"
 import { WIRE, workerFor } from "./worker.js"
 
@@ -17,15 +17,20 @@ export class Instance {
   #seat
   #topics
   #ready
+  #stale
   #stopped = false
   #said = new Set()
   #unseen = []
 
   constructor(launcher, directory, options, host) {
+    this.name = launcher.name
     this.#launcher = launcher
     this.#load = { wire: WIRE, target: launcher.target, directory, options }
     this.#host = host
-    this.manifest = JSON.parse(readFileSync(`${launcher.folder}manifest.json`, "utf8"))
+    const file = `${launcher.folder}manifest.json`
+    this.manifest = JSON.parse(readFileSync(file, "utf8"))
+    const changed = (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity
+    this.#stale = this.manifest.sources.some((source) => changed(source) > changed(file))
     this.#topics = new Set(this.manifest.topics)
     this.#startIn(QUIET_MS)
   }
@@ -37,6 +42,12 @@ export class Instance {
 
   #startIn(ms) {
     if (!this.#ready) setTimeout(() => this.ready, ms).unref?.()
+  }
+
+  /** The manifest, to register from. Only after an upgrade or an edit does this wait for Python. */
+  async offers() {
+    if (this.#stale) await this.ready
+    return this.manifest
   }
 
   async wants(topic) {
@@ -55,6 +66,13 @@ export class Instance {
     }
   }
 
+  /** Runs one of the plugin's tools; both hosts hand a thrown message to the model. */
+  async runTool(name, input) {
+    const answer = await this.ask(`tool.${name}`, input ?? {})
+    if (typeof answer !== "string") throw new Error(answer?.reason ?? `${name} is switched off`)
+    return answer
+  }
+
   get refuses() {
     return this.manifest.onFailure === "refuse"
   }
@@ -64,7 +82,7 @@ export class Instance {
   }
 
   toast(text, variant) {
-    const toast = { title: this.#launcher.name, message: visible(text), variant }
+    const toast = { title: this.#launcher.name, message: visible(text), variant, duration: variant === "error" ? 12000 : 5000 }
     if (this.#unseen) this.#unseen.push(toast)
     else this.#host.toast(toast).catch((error) => this.log(`could not show a toast: ${error}`))
   }
@@ -75,6 +93,12 @@ export class Instance {
     const unseen = this.#unseen ?? []
     this.#unseen = undefined
     for (const { message, variant } of unseen) this.toast(message, variant)
+  }
+
+  /** Another copy of this plugin serves the project, so this one sees nothing. */
+  supersede() {
+    this.wants = async () => false
+    this.stop()
   }
 
   stop() {
@@ -106,7 +130,8 @@ export class Instance {
 
   #adopt({ manifest, topics }) {
     this.#topics = new Set(topics)
-    if (JSON.stringify(manifest) === JSON.stringify(this.manifest)) return
+    if (!this.#stale && JSON.stringify(manifest) === JSON.stringify(this.manifest)) return
+    this.#stale = false
     this.manifest = manifest
     const file = `${this.#launcher.folder}manifest.json`
     try {
@@ -118,7 +143,9 @@ export class Instance {
   }
 
   #receive(method, params) {
-    if (method === "log") this.log(params.text)
+    if (method === "log" || method === "toast") this.log(params.text)
+    if (method === "toast") this.toast(params.text, params.variant)
+    else if (method !== "log") return this.#host.answers[method](params)
   }
 
   /** Logs a failure, tells the person of it once, and returns the words. */
@@ -127,8 +154,9 @@ export class Instance {
     const fix = error.died ? `Reinstall its package, then run \`${repair}\`. ` : ""
     const details = error.explained ? "" : ` ${fix}Log: ${file}`
     const text = `${name} cannot run: ${error.message}.${details}`
+    if (this.#stopped) return text
     this.log(text)
-    if (!this.#said.has(text) && !this.#stopped) {
+    if (!this.#said.has(text)) {
       this.#said.add(text)
       const meanwhile = this.refuses ? "are refused" : "run unchecked"
       this.toast(`${text}\nMeanwhile the calls that it checks ${meanwhile}.`, "error")

@@ -37,6 +37,12 @@ class Turns {
     return turn && (turn.tools ??= this.#tools(session, turn).then(shape))
   }
 
+  /** The permission rules in force in the session's current turn. */
+  rules(session) {
+    const turn = this.#turns.get(session)
+    return (turn.rules ??= this.#rules(session, turn))
+  }
+
   async #rules(session, turn) {
     this.#agents ??= await data(this.#client.app.agents())
     const { permission = [] } = await data(this.#client.session.get({ path: { id: session } }))
@@ -47,7 +53,7 @@ class Turns {
     const query = { provider: turn.model.providerID, model: turn.model.api.id }
     const key = JSON.stringify(query)
     if (!this.#models.get(key)) this.#models.set(key, await data(this.#client.tool.list({ query })))
-    const rules = await this.#rules(session, turn)
+    const rules = await this.rules(session)
     const offered = ({ id }) => {
       const permission = ["write", "apply_patch"].includes(id) ? "edit" : id
       const last = rules.findLast((rule) => matches(permission, rule.permission))

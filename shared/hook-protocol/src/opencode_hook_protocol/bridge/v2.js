@@ -1,13 +1,18 @@
 // The adapter for OpenCode 2.x.
-import { after, amended, before, toolbox } from "./calls.js"
+import { homedir } from "node:os"
+import { relative, resolve } from "node:path"
+import { after, amended, before, callKey, toolbox } from "./calls.js"
+import { Chain } from "./chain.js"
 import { Instance } from "./instance.js"
+import { Recent } from "./recent.js"
+import { contains, judge } from "./rules.js"
+import { askOutside } from "./v2-directories.js"
 import { windowRpc } from "./window-rpc.js"
-
-const REMEMBERED_SESSIONS = 1000
 
 const dialect = {
   tools: new Map(["shell", "read", "edit", "write", "patch", "grep", "glob"].map((name) => [name, name])),
-  arguments: new Map(),
+  path: "path",
+  locate: (directory, path) => resolve(directory, path.replace(/^~(?=\/|$)/, homedir)),
 }
 
 function amend(event, amendment) {
@@ -25,28 +30,78 @@ function amend(event, amendment) {
       : [...part(amendment.prefix), ...content, ...part(amendment.suffix)]
 }
 
+async function rulesOf(ctx, { session, agent }) {
+  const [{ data }, { permissions = [] }] = await Promise.all([
+    ctx.agent.get({ agentID: agent }),
+    ctx.session.get({ sessionID: session }),
+  ])
+  const rules = [...data.permissions, ...permissions]
+  return rules.map(({ action, resource, effect }) => ({ permission: action, pattern: resource, action: effect }))
+}
+
 export async function setup(launcher, ctx) {
-  const toolboxes = new Map()
+  const { directory, project, workspaceID } = ctx.location
+  const inside = (path) => contains(directory, path) || (project.directory !== "/" && contains(project.directory, path))
+  const place = { inside, resource: (path) => (inside(path) ? relative(directory, path) || "." : path) }
+  const toolboxes = new Recent(1000)
   const windows = await ctx.rpc.register(windowRpc(launcher), {})
   const host = {
     dialect,
+    directory,
+    calls: new Recent(2000),
     tools: (session) => toolboxes.get(session),
     toast: (toast) => windows.events.emit("toast", toast),
+    answers: {
+      rule: async ({ session, call, path, access }) =>
+        judge(await rulesOf(ctx, host.calls.get(callKey(session, call))), place, path, access),
+    },
   }
-  const instance = new Instance(launcher, ctx.location.directory, ctx.options, host)
-  const call = ({ tool, id, sessionID, input }) => ({ tool, id, session: sessionID, input })
+  const instance = new Instance(launcher, directory, ctx.options, host)
+  const chain = new Chain(`${workspaceID} ${directory}`, instance)
+  const { tools } = await instance.offers()
+  const call = ({ tool, id, sessionID, agent, input }) => ({ tool, id, session: sessionID, agent, input })
 
+  let narrowed
+  async function narrow() {
+    if (!(await instance.wants("directories"))) return
+    if (await instance.ask("directories", { as_patterns: false })) await askOutside(ctx)
+  }
+
+  if (tools.length)
+    await ctx.tool.transform((registry) => {
+      for (const { name, description, schema } of tools) {
+        const execute = async (input) => ({ content: await instance.runTool(name, input) })
+        registry.add({ name, description, input: schema, options: { codemode: false }, execute })
+      }
+    })
   await ctx.session.hook("context", ({ sessionID, tools }) => {
-    const schemas = Object.entries(tools).map(([name, tool]) => [name, tool.input])
-    toolboxes.delete(sessionID)
-    toolboxes.set(sessionID, toolbox(dialect, schemas))
-    if (toolboxes.size > REMEMBERED_SESSIONS) toolboxes.delete(toolboxes.keys().next().value)
+    toolboxes.set(sessionID, toolbox(dialect, Object.entries(tools).map(([name, tool]) => [name, tool.input])))
     instance.seen()
   })
-  await ctx.tool.hook("execute.before", (event) => before(instance, host, call(event)))
+  await ctx.tool.hook("execute.before", async (event) => {
+    await (narrowed ??= narrow().catch((error) => {
+      narrowed = undefined // this call is refused, and the next one tries again
+      throw error
+    }))
+    await before(instance, host, call(event))
+  })
   await ctx.tool.hook("execute.after", async (event) => {
     const amendment = await after(instance, host, call(event))
     if (amendment) amend(event, amendment)
   })
-  return () => instance.stop()
+  await ctx.permission.hook("evaluate", async (event) => {
+    if (event.effect !== "ask" || !chain.claim(event)) return
+    const answer = await chain.decide({
+      session: event.sessionID,
+      permission: event.action,
+      patterns: event.resources,
+      tool: host.calls.get(callKey(event.sessionID, event.source?.id))?.tool,
+    })
+    if (answer?.verdict === "allow") event.effect = "allow"
+    if (answer?.verdict === "block") Object.assign(event, { effect: "deny", message: answer.reason })
+  })
+  return () => {
+    chain.leave()
+    instance.stop()
+  }
 }

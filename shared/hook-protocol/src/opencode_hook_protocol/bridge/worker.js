@@ -4,6 +4,7 @@ import { log } from "./log.js"
 
 export const WIRE = 1
 const PING_SECONDS = 2
+const HOST_SECONDS = 10
 
 // Plugins, projects and 2.x reloads share globalThis, but not module state.
 const workers = (globalThis[Symbol.for(`opencode-hook-protocol.workers.${WIRE}`)] ??= new Map())
@@ -90,11 +91,25 @@ class Worker {
     } catch {
       return // printed while Python started, before the worker took stdout
     }
-    if (message?.method) this.#listeners.get(message.params.instance)?.(message.method, message.params)
+    if (message?.method) this.#serve(message)
     else if (message?.error) {
       const { message: text, code } = message.error
       this.#take(message.id)?.reject(Object.assign(new Error(text), { explained: code === 1 }))
     } else this.#take(message?.id)?.resolve(message.result)
+  }
+
+  async #serve({ id, method, params }) {
+    let timer
+    try {
+      const work = this.#listeners.get(params.instance)(method, params)
+      if (id === undefined) return await work
+      const late = new Promise((_, reject) => (timer = setTimeout(reject, HOST_SECONDS * 1000, "no answer")))
+      this.#send({ id, result: (await Promise.race([work, late])) ?? null })
+    } catch (error) {
+      if (id !== undefined) this.#send({ id, error: { code: 2, message: error?.message ?? String(error) } })
+    } finally {
+      clearTimeout(timer)
+    }
   }
 
   // A handler that holds Python's lock stops the whole worker. Then only the first request to be

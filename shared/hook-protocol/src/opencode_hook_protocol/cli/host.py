@@ -89,7 +89,7 @@ def entries_loaded(name: str, major: int | None) -> list[Entry]:
 
 
 def entry_in_force(entries: list[Entry], major: int | None) -> Entry:
-    """Of two launchers for one plugin 2.x runs the first; 1.x runs both, the nearer one last."""
+    """Of two launchers for one plugin 2.x runs the first; on 1.x the last one stays."""
     return entries[-1 if major == 1 else 0]
 
 

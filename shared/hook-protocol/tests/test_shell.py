@@ -1,0 +1,67 @@
+import os
+import random
+import shlex
+import subprocess
+
+import pytest
+
+from opencode_hook_protocol.shell import named_paths
+
+
+def names(command):
+    return {os.path.normpath(named.path) for named in named_paths(command, "/p")}
+
+
+@pytest.mark.parametrize(
+    ("command", "named", "not_named"),
+    [
+        ("rm a ../b", {"/p/a", "/b"}, {"/p/rm"}),
+        ("./run --out=x -I/inc", {"/p/run", "/p/x", "/inc"}, set()),
+        ('cp ~/a "$HOME/b c" ${HOME}/d $PWD/e', {"/h/a", "/h/b c", "/h/d", "/p/e"}, set()),
+        ("cd /x && rm a; (cd y; rm b); rm c", {"/x/a", "/x/y/b", "/x/c"}, {"/p/a", "/x/y/c"}),
+        ("cd; sudo rm a", {"/h/a"}, set()),
+        ('echo $(cat a) `cat b` "$(cat /c)"', {"/p/a", "/p/b", "/c"}, set()),
+        ("git commit -m 'fix src/a in /etc'", {"/etc"}, {"/p/src/a"}),
+        ("bash -c 'rm src/a'", {"/p/src/a"}, set()),
+        ("cat <<'E' >a\nit's b\nE\nrm c", {"/p/a", "/p/c"}, {"/p/b"}),
+        ("python <<A <<-B\nopen('a')\nA\nb\n\tB\nrm c", {"/p/a", "/p/b", "/p/c"}, set()),
+        ("ls # rm a\nrm \\\n b", {"/p/b"}, {"/p/a"}),
+        ("D=/x; PATH=/y:/z make", {"/x", "/y", "/z"}, set()),
+    ],
+)
+def test_named_paths(command, named, not_named, monkeypatch):
+    monkeypatch.setenv("HOME", "/h")
+    assert named <= names(command)
+    assert not not_named & names(command)
+
+
+def test_redirections_are_marked():
+    found = named_paths("A=1 cat a >b 2>> c <d &>e", "/p")
+    assert {named.path for named in found if named.redirected} == {"/p/b", "/p/c", "/p/e"}
+
+
+def test_words_are_unquoted_as_bash_does():
+    rng = random.Random(1)
+    styles = [
+        shlex.quote,
+        lambda text: "".join(f"\\{c}" for c in text),
+        lambda text: '"' + "".join("\\" * (c in '\\"`') + c for c in text) + '"',
+    ]
+    words = [
+        "x"
+        + "".join(
+            rng.choice(styles)("".join(rng.choices("ab é'\"\\;&|<>()#`*=", k=3))) for _ in range(3)
+        )
+        for _ in range(300)
+    ]
+    command = "printf '%s\\n' " + " ".join(words)
+    printed = subprocess.run(["bash", "-c", command], capture_output=True, text=True, check=True)
+    assert {f"/p/{line}" for line in printed.stdout.splitlines()} <= names(command)
+
+
+def test_any_text_gives_absolute_paths():
+    rng = random.Random(2)
+    pieces = [*" \n\t'\"\\$~;&|<>()`#=/.\0", "<<", "cd", "sh", "E", "${", "--a"]
+    for _ in range(3000):
+        command = "".join(rng.choices(pieces, k=rng.randint(0, 14)))
+        assert all(os.path.isabs(path) and "\0" not in path for path in names(command))
