@@ -51,12 +51,14 @@ class Probed:
         box.configure(plugin=[*others, [str(folder), *(options or [{}])]])
         self.server = box.serve()
 
-    def time(self, stage: Stage, *calls: Call, repeats: int = 10, echo: bool = False) -> Timing:
+    def time(
+        self, stage: Stage, *calls: Call, repeats: int = 10, echo: bool = False, every: int = 1
+    ) -> Timing:
         """What `stage` costs for these calls, which the agent makes over and over."""
         self._plan.write_text(json.dumps({"stage": stage, "repeats": repeats, "echo": echo}))
         self.server.turn(*calls)
         self._marks.write_text("")
         for _ in range(self._effort.probed_turns):
             self.server.turn(*calls * (self._effort.steps // len(calls)))
-        runs = list(map(json.loads, self._marks.read_text().splitlines()))
+        runs = list(map(json.loads, self._marks.read_text().splitlines()))[::every]
         return Timing([run[0] for run in runs], [ms for run in runs for ms in run[1:]])

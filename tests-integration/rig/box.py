@@ -141,6 +141,11 @@ class Box:
         """A read, write or edit call."""
         return tool, {"filePath" if self.major == 1 else "path": str(path), **args}
 
+    def patch(self, *hunks: str) -> Call:
+        """For a box whose model is a GPT."""
+        text = "\n".join(["*** Begin Patch", *hunks, "*** End Patch"])
+        return "apply_patch" if self.major == 1 else "patch", {"patchText": text}
+
     def subagent(self, agent: str, prompt: str) -> Call:
         """A call that hands `prompt`, usually a script, to a subagent."""
         tool, key = ("task", "subagent_type") if self.major == 1 else ("subagent", "agent")

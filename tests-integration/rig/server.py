@@ -118,10 +118,10 @@ class Server:
         body = dict(zip(keys, (name, arguments), strict=True))
         self._about(session, "POST", f"/session/{session}/command", body)
 
-    def pending(self, session: str) -> list[dict[str, Any]]:
-        """The permission prompts that a person would be looking at."""
-        path = "/permission" if self.major == 1 else f"/session/{session}/permission"
-        return [p for p in self._about(session, "GET", path) if p["sessionID"] == session]
+    def pending(self, session: str = "") -> list[dict[str, Any]]:
+        """The prompts that a person would be looking at: one session's, or the whole project's."""
+        path = "/permission" if self.major == 1 else "/permission/request"
+        return [p for p in self._about(session, "GET", path) if session in ("", p["sessionID"])]
 
     def reply(self, session: str, request: str, decision: str) -> None:
         """Answer a prompt as a person would: once, always or reject."""

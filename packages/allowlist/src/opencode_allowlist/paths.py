@@ -1,0 +1,45 @@
+"""Where a path really leads."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    spelled: str
+    """Without `.` and `..`, and with its links left alone: all that OpenCode looks at."""
+    name: str
+    """Where the last name really is. If that is a link, a delete or a move acts here."""
+    real: str
+
+
+def tidy(path: str) -> str:
+    return "/" + os.path.normpath(path).lstrip("/")
+
+
+def upwards(path: str) -> Iterator[str]:
+    """A tidy path, and then each directory above it."""
+    while len(path) > 1:
+        yield path
+        path = path.rpartition("/")[0]
+    yield "/"
+
+
+class Resolver:
+    """Remembers real directories, so keep one only for a single call or load."""
+
+    def __init__(self) -> None:
+        self._folders: dict[str, str] = {}
+
+    def place(self, path: str) -> Place:
+        """It need not exist: a dangling link leads to where a write would create the file."""
+        folder, last = os.path.split(path)
+        if folder not in self._folders:
+            self._folders[folder] = os.path.realpath(folder)
+        name = tidy(f"{self._folders[folder]}/{last}")
+        return Place(tidy(path), name, os.path.realpath(name) if os.path.islink(name) else name)
+
+
+def worktree(directory: str) -> str | None:
+    """The top of the git worktree that holds `directory`."""
+    return next((top for top in upwards(directory) if os.path.lexists(f"{top}/.git")), None)

@@ -1,0 +1,190 @@
+import json
+
+import pytest
+
+from rig import Box, script, wait
+
+REFUSED = "Refused by the allowlist"
+FOLDERS = ["app", "app2", "app/private", "docs", "target", "a*b", "aXb", "other"]
+
+
+def prepare(box):
+    for folder in FOLDERS:
+        box.write(f"w/{folder}/f.txt", f"text of {folder}\n")
+    (box.home / "w/link").symlink_to("target")
+    (box.home / "w/app/out").symlink_to("../other")
+    lists = {
+        "allowedDirectories": ["~/w/app", "$HOME/w/link", "~/w/a*b"],
+        "readOnlyDirectories": ["~/w/docs"],
+        "deniedDirectories": ["~/w/app/private"],
+    }
+    box.write(box.config_dir / "opencode-allowlist.json", json.dumps(lists))
+    box.install("allowlist")
+    return box.home / "w"
+
+
+@pytest.fixture
+def w(box):
+    return prepare(box)
+
+
+def reads(box, *folders):
+    return [box.file("read", f"{box.home}/w/{folder}/f.txt") for folder in folders]
+
+
+def test_listed_directories_open_under_run(box, w):
+    *texts, globbed, _, _, shell, listed = box.run(
+        *reads(box, "app", "link", "target", "a*b", "docs"),
+        ("grep", {"pattern": "text", "path": str(w / "docs")}),
+        ("glob", {"pattern": "*.txt", "path": str(w / "docs")}),
+        box.file("write", w / "app/new/g.txt", content="one"),
+        box.file("edit", w / "app/new/g.txt", oldString="one", newString="two"),
+        box.shell("cat new/g.txt", workdir=str(w / "app")),
+        ("listAllowedDirectories", {}),
+    )
+    assert ["text of" in text for text in texts] == [True] * 6
+    assert "f.txt" in globbed
+    assert shell.startswith("two")
+    assert f"Read-only:\n  {w / 'docs'}" in listed
+    assert "5 distinct directories" in box.plugin_log()
+    assert f"read {w / 'app/f.txt'} opens" in box.plugin_log()
+
+
+def test_what_is_refused(box, w):
+    config = box.config_dir / "opencode-allowlist.json"
+    before = config.read_text()
+    *results, one_file = box.run(
+        box.file("write", w / "docs/f.txt", content="changed"),
+        box.file("edit", w / "docs/f.txt", oldString="text", newString="changed"),
+        box.shell(f"rm {w}/docs/f.txt"),
+        box.shell("echo changed > ~/w/docs/f.txt"),
+        box.shell("true", workdir="../w/docs"),
+        *reads(box, "app/private", "app/out"),
+        ("grep", {"pattern": "text", "path": str(w / "app")}),
+        ("grep", {"pattern": "text", "path": str(w / "app/out")}),
+        ("glob", {"pattern": "*", "path": str(w / "app/out")}),
+        box.file("write", w / "app/out/new/g.txt", content="escaped"),
+        box.file("write", ".opencode/opencode-allowlist.json", content="{}"),
+        box.shell(f"echo {{}} > {config}"),
+        ("grep", {"pattern": "text", "path": str(w / "app/f.txt")}),
+    )
+    assert [REFUSED in text for text in results] == [True] * 13
+    assert "text of app/private" not in one_file
+    assert (REFUSED if box.major == 1 else "text of app") in one_file
+    assert [path.read_text() for path in (w / "docs").iterdir()] == ["text of docs\n"]
+    assert not (w / "other/new").exists()
+    assert config.read_text() == before
+
+
+def test_everything_else_prompts(box, w):
+    server = box.serve()
+    calls = [*reads(box, "app2", "app/../other"), box.shell(f"cd {w}/app; cd {w}/other")]
+    if box.major == 1:
+        assert "only looks like" in server.turn(*reads(box, "aXb"))[0]
+    else:
+        calls += reads(box, "aXb")
+    for call in calls:
+        session = server.session()
+        server.prompt(session, script(call))
+        [request] = wait(server.pending)
+        assert "external_directory" in request.values()
+        server.reply(session, request["id"], "once")
+        assert REFUSED not in server.results(session)[0]
+
+
+def test_a_patch_is_checked_file_by_file(major):
+    with Box(major, "gpt-5") as box:
+        w = prepare(box)
+        add = f"*** Add File: {w}/app/g.txt\n+new"
+        refused, moved, done = box.run(
+            box.patch(add, "*** Delete File: ../w/docs/f.txt"),
+            box.patch(f"*** Update File: {w}/app/f.txt\n*** Move to: {w}/app/out/g\n@@\n+x"),
+            box.patch(add, f"*** Update File: {w}/app/f.txt\n@@\n+*** Delete File: {w}/docs/f.txt"),
+        )
+        assert "read-only" in refused
+        assert "leads through a link" in moved
+        assert REFUSED not in done
+        assert (w / "app/g.txt").read_text() == "new\n"
+
+
+def test_subagents(box, w):
+    server = box.serve()
+    for agent in ["general", "explore"]:
+        task, session = script(*reads(box, "app", "app2")), server.session()
+        server.prompt(session, script(box.subagent(agent, task)))
+        [request] = wait(server.pending)
+        assert str(w / "app2") in json.dumps(request)
+        server.reply(request["sessionID"], request["id"], "once")
+        server.results(session)
+        assert "text of app\n" in box.model.results(task)[0] + "\n"
+
+
+def test_the_users_deny_rules_win(box, w):
+    box.write("w/target/keys/f.txt", "text of keys")
+    box.configure(
+        permission={"external_directory": {"~/w/target/keys/*": "deny"}},
+        agent={"build": {"permission": {"external_directory": {"~/w/docs/*": "deny"}}}},
+    )
+    results = box.run(
+        ("grep", {"pattern": "keys", "path": str(w / "target")}),
+        *reads(box, "target/keys", "link/keys", "docs", "link"),
+    )
+    assert ["text of" in text for text in results] == [False] * 4 + [True]
+
+
+def test_the_users_exceptions_to_a_deny_stay(box, w):
+    rules = {"*": "deny", "~/w/other/*": "allow", "~/w/ap*": "ask"}
+    box.configure(permission={"external_directory": rules})
+    results = box.run(*reads(box, "other", "app", "docs"))
+    assert ["text of" in text for text in results] == [True, True, False]
+
+
+def test_plan_mode_wins(box, w):
+    box.configure(default_agent="plan")
+    read, _ = box.run(*reads(box, "app"), box.file("write", w / "app/g", content="x"))
+    assert "text of app" in read
+    assert not (w / "app/g").exists()
+
+
+def test_a_projects_list_stays_in_that_project(box):
+    file = box.write("w/f.txt", "the text")
+    listing = box.new_project("listing")
+    box.skip_sdk_install(listing / ".opencode")
+    box.write("listing/.opencode/opencode-allowlist.json", '{"allowedDirectories": ["~/w"]}')
+    asks = {"external_directory": "ask"}
+    box.configure(permission=asks, agent={"build": {"permission": asks}})
+    box.install("allowlist")
+    server = box.serve()
+    assert "the text" in server.turn(box.file("read", file), directory=listing)[0]
+    server.prompt(server.session(), script(box.file("read", file)))
+    assert wait(server.pending)
+
+
+def test_with_no_config_each_host_keeps_its_default(box):
+    box.install("allowlist")
+    results = box.run(box.file("read", box.write("w/f.txt", "the text")))
+    assert ("the text" in "".join(results)) is (box.major == 2)
+
+
+def test_the_hosts_own_folders_stay_open(box, w):
+    skill = "---\nname: tidy\ndescription: Tidies\n---\nSee notes.txt"
+    box.write(box.config_dir / "skills/tidy/SKILL.md", skill)
+    files = [
+        box.write(box.config_dir / "skills/tidy/notes.txt", "the text"),
+        box.write(".local/share/opencode/tool-output/tool_1", "the text"),
+        box.write(box.root / "tmp/opencode/scratch", "the text"),
+    ]
+    results = box.run(*(box.file("read", file) for file in files))
+    assert ["the text" in text for text in results] == [True] * 3
+
+
+def test_in_the_window_a_broken_file_is_named_and_a_listed_one_opens(box, w):
+    box.skip_sdk_install(box.project / ".opencode")
+    box.write("project/.opencode/opencode-allowlist.json", '{\n"allowedDirectories": [/w]}')
+    window = box.tui()
+    prompt = script(*reads(box, "app", "other"))
+    window.submit(prompt)
+    window.wait_for("grants")
+    assert "w/other" in window.wait_for("Permission required")
+    assert "text of app" in box.model.results(prompt)[0]
+    assert "line 2" in box.plugin_log()
