@@ -5,10 +5,10 @@ import os
 import click
 
 from opencode_hook_protocol.cli import command_line
+from opencode_hook_protocol.paths import Resolver
 from opencode_hook_protocol.text import visible
 
 from .config import Config, load
-from .paths import Resolver
 from .plugin import Allowlist
 from .policy import Policy, Use
 from .report import report

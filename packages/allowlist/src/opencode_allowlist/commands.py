@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from opencode_hook_protocol.paths import Resolver
 from opencode_hook_protocol.shell import NamedPath
 
-from .paths import Resolver
 from .policy import Decision, Policy, config_refusal
 
 READERS = {

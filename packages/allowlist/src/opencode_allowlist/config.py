@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from opencode_hook_protocol import jsonc
+from opencode_hook_protocol.paths import Resolver, tidy, upwards
 
 from .listing import Access, Entry
-from .paths import Resolver, tidy, upwards, worktree
 
 NAME = "opencode-allowlist.json"
 MAX_BYTES = 8 << 20
@@ -58,6 +58,11 @@ def load(directory: str) -> Config:
         config.problems.append("A broken file may hold restrictions, so no file grants anything.")
     config.notes.append(f"{len({entry.real for entry in config.entries})} distinct directories")
     return config
+
+
+def worktree(directory: str) -> str | None:
+    """The top of the git worktree that holds `directory`."""
+    return next((top for top in upwards(directory) if os.path.lexists(f"{top}/.git")), None)
 
 
 def _project_files(directory: str, home: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from .paths import upwards
+from opencode_hook_protocol.paths import upwards
 
 
 class Access(Enum):

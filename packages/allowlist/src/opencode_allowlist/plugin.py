@@ -20,10 +20,10 @@ from opencode_hook_protocol import (
     directories,
     tool,
 )
+from opencode_hook_protocol.paths import Resolver
 
 from .commands import judge_command
 from .config import load
-from .paths import Resolver
 from .policy import Decision, Policy, Use
 from .report import report
 

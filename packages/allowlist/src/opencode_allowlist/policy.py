@@ -3,9 +3,10 @@
 import os
 from typing import Literal, NamedTuple
 
-from .config import NAME, Config
+from opencode_hook_protocol.paths import Place, Resolver, upwards
+
+from .config import NAME, Config, worktree
 from .listing import Access, Entry, Listing
-from .paths import Place, Resolver, upwards, worktree
 
 Use = Literal["read", "search", "edit", "enter"]
 """`enter` is a shell command that names the path or runs in it."""

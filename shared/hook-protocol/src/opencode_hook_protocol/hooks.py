@@ -6,9 +6,9 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from .calls import Call
+from .calls import Call, ChangeCall
 from .permissions import DirectoryQuery, PermissionRequest
-from .verdicts import Allow, Amend, Block, Open
+from .verdicts import Allow, Amend, Block, Open, Redirect
 
 Self_ = TypeVar("Self_")
 Data = TypeVar("Data")
@@ -41,9 +41,9 @@ def _topic(stage: str, call: type[Call]) -> dict[str, type[BaseModel]]:
     return {f"{stage}.{call.kind}": call}
 
 
-def before(call: type[AnyCall]) -> Hook[AnyCall, Block | None]:
+def before(call: type[AnyCall]) -> Hook[AnyCall, Block | Redirect | None]:
     """Judge these tool calls before they run."""
-    return Hook(_topic("before", call), (Block,))
+    return Hook(_topic("before", call), (Block, Redirect) if call is ChangeCall else (Block,))
 
 
 def after(call: type[AnyCall]) -> Hook[AnyCall, Amend | None]:

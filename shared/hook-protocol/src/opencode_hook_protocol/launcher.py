@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from .errors import PluginError
 from .instance import manifest
+from .paths import state_folder
 from .pipe import WIRE
 from .plugin import Plugin
 from .targets import target_of
@@ -49,7 +50,6 @@ class Launcher(BaseModel):
     @classmethod
     def of(cls, plugin: type[Plugin[Any]]) -> Self:
         target = target_of(plugin)
-        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
         program = folder_name(plugin)
         if os.path.isabs(target):
             program = shlex.join(["python", target.rpartition(":")[0]])
@@ -61,7 +61,7 @@ class Launcher(BaseModel):
             command=[sys.executable, "-EP", "-Xutf8", "-m", f"{__package__}.worker"],
             environment=f"{sys.prefix} {sys.implementation.cache_tag}",
             bridge=str(BRIDGE),
-            log=str(state / "opencode-python-plugins" / "plugins.log"),
+            log=str(state_folder("opencode-python-plugins") / "plugins.log"),
             repair=f"{program} install",
         )
 

@@ -72,6 +72,9 @@ class Plugin(Generic[AnyOptions]):
     def start(self) -> None:
         """Override to prepare. It runs before any handler, and again in a restarted worker."""
 
+    def stop(self) -> None:
+        """Override to let go of things when OpenCode unloads the project. A kill skips it."""
+
     def mute(self, *handlers: Callable[..., object]) -> None:
         """In `start`: keep the calls of handlers that these options do not need off the pipe."""
         self._muted.update(handler.__name__ for handler in handlers)

@@ -8,7 +8,7 @@ from .calls import Call, Tool
 from .instance import Instance
 from .permissions import DirectoryQuery, PermissionRequest
 from .plugin import Plugin
-from .verdicts import Allow, Amend, Block, Open
+from .verdicts import Allow, Amend, Block, Open, Redirect
 
 TOOLS = {
     name: Tool(name=name, arguments={argument: argument for argument in arguments.split()})
@@ -43,8 +43,8 @@ class Driver:
     def request(self, method: str, **params: object) -> object:
         return self.host[method](**params)
 
-    def before(self, call: Call) -> Block | None:
-        verdict: Block | None = self._instance.handle(f"before.{call.kind}", call)
+    def before(self, call: Call) -> Block | Redirect | None:
+        verdict: Block | Redirect | None = self._instance.handle(f"before.{call.kind}", call)
         return verdict
 
     def after(self, call: Call) -> Amend | None:

@@ -11,6 +11,16 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Redirect:
+    """Make a change to other files: `paths` maps each path of the call to the one to use instead.
+
+    The permissions of the original paths hold, and the `after` hook is called whatever happens.
+    """
+
+    paths: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Allow:
     """Approve this one permission request."""
 

@@ -43,6 +43,10 @@ class Seat:
         self.instance = Instance(plugin, params.get("options"), Path(params["directory"]), self)
         return {"manifest": manifest(plugin), "topics": list(self.instance.handlers)}
 
+    def stop(self) -> None:
+        if hasattr(self, "instance"):
+            self.instance.plugin.stop()
+
     def answer(self, method: str, params: dict[str, Any]) -> object:
         if method in ("load", "handshake"):
             return self.load(params)
@@ -102,7 +106,8 @@ class Worker:
         elif method == "cancel":
             self.cancel(params["id"])
         elif method == "unload":
-            self.seats.pop(params["instance"], None)
+            if seat := self.seats.pop(params["instance"], None):
+                return seat.stop
         else:
             key = params["instance"]
             if method in ("load", "handshake"):

@@ -1,10 +1,10 @@
-// Tool calls on their way to Python, and verdicts on their way back. `dialect` is the host's
-// table: the neutral name of each built-in tool, and how it spells and resolves a path.
+// A host's tool calls in the terms of their Python models. `dialect` is the host's table:
+// the neutral name of each built-in tool, and how it spells and resolves a path.
 import { realpathSync, statSync } from "node:fs"
 import { dirname, resolve } from "node:path"
-import { headers } from "./patch.js"
+import { headers, renamed } from "./patch.js"
 
-const KINDS = new Map([
+export const KINDS = new Map([
   ...["edit", "write", "patch"].map((tool) => [tool, "change"]),
   ...["grep", "glob"].map((tool) => [tool, "search"]),
   ...["read", "lsp"].map((tool) => [tool, "read"]),
@@ -44,7 +44,7 @@ function folderOf(path) {
 }
 
 /** The fields of the call's Python model. File contents stay here. */
-async function describe({ dialect, directory, tools }, { tool, session, input }) {
+export async function describe({ dialect, directory, tools }, { tool, session, input }) {
   const locate = (path) => (text(path) === undefined ? undefined : dialect.locate(directory, text(path)))
   const tidy = (path) => locate(path) && resolve(locate(path))
   const path = locate(input?.[dialect.path])
@@ -58,39 +58,18 @@ async function describe({ dialect, directory, tools }, { tool, session, input })
     }
     case "patch": {
       const changes = headers(text(input?.patchText) ?? "")
-      return { files: changes.map(({ action, path, to }) => ({ action, path: tidy(path), move_to: tidy(to) })) }
+      return { files: changes.map(({ action, path, to, expects }) => ({ action, path: tidy(path), move_to: tidy(to), expects })) }
     }
     case "edit":
     case "write":
-      return { files: [{ action: tool, path }] }
+      return { files: [{ action: tool, path, expects: tool === "edit" ? [text(input?.oldString) ?? ""] : [] }] }
     default:
       return { path }
   }
 }
 
-async function consult(instance, host, stage, call) {
-  const topic = `${stage}.${KINDS.get(call.tool)}`
-  if (!KINDS.has(call.tool) || !(await instance.wants(topic))) return
-  return instance.ask(topic, { id: call.id, session: call.session, ...(await describe(host, call)) })
+/** The input of a change whose `files` are redirected by `paths`. */
+export function redirected(dialect, { tool, input }, files, paths) {
+  if (tool === "patch") return { ...input, patchText: renamed(input.patchText, (index) => paths[files[index].path]) }
+  return { ...input, [dialect.path]: paths[files[0].path] ?? input[dialect.path] }
 }
-
-export const callKey = (session, id) => `${session} ${id}`
-
-/** Throws if the call must not run; both hosts hand the message to the model. */
-export async function before(instance, host, call) {
-  const { input, ...facts } = call
-  host.calls.set(callKey(call.session, call.id), facts)
-  const answer = await consult(instance, host, "before", call)
-  if (answer?.verdict === "block") throw new Error(answer.reason)
-  if (answer?.verdict === "failed" && instance.refuses)
-    throw new Error(`This call was not run, because the plugin that checks it failed. ${answer.reason}`)
-}
-
-/** The `{prefix, suffix}` to put around the tool's result, if any. */
-export async function after(instance, host, call) {
-  const answer = await consult(instance, host, "after", call)
-  if (answer?.verdict === "amend") return answer
-  if (answer?.verdict === "failed" && instance.refuses) return { suffix: answer.reason }
-}
-
-export const amended = ({ prefix, suffix }, text) => [prefix, text, suffix].filter(Boolean).join("\n\n")

@@ -16,6 +16,8 @@ class Turns {
   #turns = new Map()
   #agents
   #models = new Map()
+  #asked = new Map()
+  approved = []
 
   constructor(client) {
     this.#client = client
@@ -25,6 +27,13 @@ class Turns {
   note({ sessionID, agent, model, message }) {
     if (agent !== message.agent || this.#turns.get(sessionID)?.message.id === message.id) return
     this.#turns.set(sessionID, { agent, model, message })
+  }
+
+  /** From the `permission.*` events: what the person has allowed always, which no API reports. */
+  noteApproval({ id, requestID, permission, always, reply }) {
+    if (id) return void this.#asked.set(id, always.map((pattern) => ({ permission, pattern, action: "allow" })))
+    if (reply === "always") this.approved.push(...(this.#asked.get(requestID) ?? []))
+    this.#asked.delete(requestID)
   }
 
   forget(session) {

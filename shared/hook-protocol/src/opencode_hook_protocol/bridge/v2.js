@@ -1,12 +1,14 @@
 // The adapter for OpenCode 2.x.
 import { homedir } from "node:os"
 import { relative, resolve } from "node:path"
-import { after, amended, before, callKey, toolbox } from "./calls.js"
+import { toolbox } from "./calls.js"
 import { Chain } from "./chain.js"
 import { Instance } from "./instance.js"
 import { Recent } from "./recent.js"
 import { contains, judge } from "./rules.js"
+import { ToolHooks, amended } from "./tool-hooks.js"
 import { askOutside } from "./v2-directories.js"
+import { standIn } from "./v2-redirect.js"
 import { windowRpc } from "./window-rpc.js"
 
 const dialect = {
@@ -48,18 +50,29 @@ export async function setup(launcher, ctx) {
   const host = {
     dialect,
     directory,
-    calls: new Recent(2000),
+    redirect(_, pairs) {
+      watching ??= watchEnds().catch((error) => instance.log(`lost OpenCode's events: ${error}`))
+      return standIn(ctx, place, pairs)
+    },
     tools: (session) => toolboxes.get(session),
     toast: (toast) => windows.events.emit("toast", toast),
     answers: {
       rule: async ({ session, call, path, access }) =>
-        judge(await rulesOf(ctx, host.calls.get(callKey(session, call))), place, path, access),
+        judge(await rulesOf(ctx, hooks.seen(session, call)), place, path, access),
     },
   }
   const instance = new Instance(launcher, directory, ctx.options, host)
+  const hooks = new ToolHooks(instance, host)
   const chain = new Chain(`${workspaceID} ${directory}`, instance)
   const { tools } = await instance.offers()
   const call = ({ tool, id, sessionID, agent, input }) => ({ tool, id, session: sessionID, agent, input })
+
+  // A call that is rejected, interrupted or blocked by another plugin gets no `execute.after`.
+  let watching
+  async function watchEnds() {
+    const types = ["session.tool.failed", "session.execution.failed", "session.execution.interrupted"]
+    for await (const { data } of ctx.event.subscribe({ types })) hooks.abandon(data.sessionID, data.id)
+  }
 
   let narrowed
   async function narrow() {
@@ -83,19 +96,20 @@ export async function setup(launcher, ctx) {
       narrowed = undefined // this call is refused, and the next one tries again
       throw error
     }))
-    await before(instance, host, call(event))
+    event.input = (await hooks.before(call(event))) ?? event.input
   })
   await ctx.tool.hook("execute.after", async (event) => {
-    const amendment = await after(instance, host, call(event))
+    const amendment = await hooks.after(call(event), event.status === "error")
     if (amendment) amend(event, amendment)
   })
   await ctx.permission.hook("evaluate", async (event) => {
-    if (event.effect !== "ask" || !chain.claim(event)) return
+    if (event.effect === "deny" || !chain.claim(event)) return
+    if ((await hooks.standIn(event.sessionID, event.source?.id)?.(event)) || event.effect !== "ask") return
     const answer = await chain.decide({
       session: event.sessionID,
       permission: event.action,
       patterns: event.resources,
-      tool: host.calls.get(callKey(event.sessionID, event.source?.id))?.tool,
+      tool: hooks.seen(event.sessionID, event.source?.id)?.tool,
     })
     if (answer?.verdict === "allow") event.effect = "allow"
     if (answer?.verdict === "block") Object.assign(event, { effect: "deny", message: answer.reason })

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -40,6 +41,5 @@ class Resolver:
         return Place(tidy(path), name, os.path.realpath(name) if os.path.islink(name) else name)
 
 
-def worktree(directory: str) -> str | None:
-    """The top of the git worktree that holds `directory`."""
-    return next((top for top in upwards(directory) if os.path.lexists(f"{top}/.git")), None)
+def state_folder(name: str) -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / name
