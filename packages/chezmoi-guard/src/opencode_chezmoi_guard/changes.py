@@ -1,0 +1,127 @@
+"""One edit, write or patch, over all the files that it touches."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from opencode_hook_protocol import ChangeCall
+from opencode_hook_protocol.calls import FileChange
+from opencode_hook_protocol.paths import Resolver
+
+from . import edit, words
+from .catalog import Catalog, Dotfile, LinkLoop
+from .chezmoi import ChezmoiError
+from .edit import Refusal
+from .ledger import Busy, Ledger
+from .names import Kind
+from .state import State, fingerprint
+
+REDIRECTED = (Kind.PLAIN, Kind.TEMPLATE)
+WAIT_SECONDS = 120
+"""For another edit of the same file, which may be waiting for the person."""
+
+
+def _lines(text: str) -> str:
+    """The hosts forgive a difference in line ends and indentation."""
+    return "\n".join(line.strip() for line in text.strip().splitlines())
+
+
+def managed(catalog: Catalog, path: str, *, follow: bool = True) -> Dotfile | None:
+    try:
+        dotfile = catalog.find(path, Resolver(), follow=follow)
+    except LinkLoop:
+        raise Refusal(words.loop(path)) from None
+    if dotfile is None:
+        return None
+    try:
+        return None if catalog.is_ignored(dotfile) else dotfile
+    except ChezmoiError as error:
+        raise Refusal(words.failing(dotfile, str(error))) from None
+
+
+class Change:
+    """Holds the locks of its dotfiles from `begin` until `release`."""
+
+    def __init__(self, catalog: Catalog, call: ChangeCall) -> None:
+        self._catalog = catalog
+        self._files = call.files
+        self._ledgers: dict[str, Ledger] = {}
+        self.dotfiles = self._find()
+
+    def _find(self) -> dict[str, Dotfile]:
+        found = {}
+        for file in self._files:
+            removes = file.action == "delete" or file.move_to not in (None, file.path)
+            if dotfile := managed(self._catalog, file.path, follow=not removes):
+                if removes and dotfile.kind is not Kind.REMOVE:
+                    raise Refusal(words.removal(dotfile))
+                found[file.path] = dotfile
+            if file.move_to and (dotfile := managed(self._catalog, file.move_to)):
+                raise Refusal(words.moved_onto(dotfile))
+        return found
+
+    def lock(self) -> None:
+        until = time.monotonic() + WAIT_SECONDS
+        # In one order, so that two patches cannot wait for each other.
+        for target in sorted({d.target for d in self.dotfiles.values() if d.kind in REDIRECTED}):
+            self._ledgers[target] = Ledger(target)
+            try:
+                self._ledgers[target].acquire(until)
+            except Busy:
+                raise Refusal(words.busy(target)) from None
+        if self._ledgers:  # the edit that we waited for may have renamed a source
+            self.dotfiles = self._find()
+
+    def release(self) -> None:
+        for ledger in self._ledgers.values():
+            ledger.release()
+
+    def begin(self) -> dict[str, str]:
+        """The source to change in place of each path. Raises `Refusal` for the whole call."""
+        for file in self._files:
+            if dotfile := self.dotfiles.get(file.path):
+                _check(file, dotfile)
+        for dotfile in self._redirected():
+            try:
+                edit.begin(dotfile, self._catalog.settings, self._ledgers[dotfile.target])
+            except ChezmoiError as error:
+                raise Refusal(words.failing(dotfile, str(error))) from None
+        return {p: d.source.path for p, d in self.dotfiles.items() if d.target in self._ledgers}
+
+    def finish(self, failed: bool) -> Iterator[words.Note]:
+        for dotfile in self._redirected():
+            ledger = self._ledgers[dotfile.target]
+            if note := edit.finish(dotfile, self._catalog.settings, ledger, failed):
+                yield note
+        for file in [] if failed else self._files:
+            if file.action != "delete" and (note := self._warning(file.move_to or file.path)):
+                yield note
+
+    def _redirected(self) -> list[Dotfile]:
+        return list(
+            {d.target: d for d in self.dotfiles.values() if d.target in self._ledgers}.values()
+        )
+
+    def _warning(self, path: str) -> words.Note | None:
+        if dotfile := self.dotfiles.get(path):
+            return None if dotfile.kind in REDIRECTED else words.edited_in_place(dotfile)
+        real = Resolver().place(path).real
+        if self._catalog.error and self._catalog.relative(real):
+            return words.unknown(path, self._catalog.error)
+        fate = self._catalog.fate(real)
+        return words.fate(path, fate) if fate else None
+
+
+def _check(file: FileChange, dotfile: Dotfile) -> None:
+    if dotfile.kind is Kind.ENCRYPTED:
+        raise Refusal(words.encrypted(dotfile))
+    if dotfile.kind is Kind.SYMLINK:  # a link that is there has been followed
+        missing = fingerprint(dotfile.target) == "missing"
+        raise Refusal(words.drift(dotfile, State.MISSING if missing else State.TYPE))
+    if dotfile.kind is Kind.TEMPLATE:
+        if file.action == "write":
+            raise Refusal(words.whole_template(dotfile))
+        # Left to the host, a loose match could replace a template action with its output.
+        template = _lines(Path(dotfile.source.path).read_text(errors="replace"))
+        if not all(_lines(passage) in template for passage in file.expects):
+            raise Refusal(words.not_in_template(dotfile))

@@ -1,0 +1,55 @@
+"""chezmoi's own list of targets. Only it knows what is ignored, and what externals supply."""
+
+import json
+import os
+import threading
+import time
+
+from . import chezmoi
+from .chezmoi import ChezmoiError
+from .settings import changed_at
+from .tree import Trail, settled
+
+RETRY_SECONDS = 10
+
+
+def _rules_changed(trail: Trail) -> int:
+    paths = [*trail.rules]
+    for rule in filter(os.path.isdir, trail.rules):
+        paths += [f"{top}/{name}" for top, dirs, files in os.walk(rule) for name in dirs + files]
+    return max(map(changed_at, paths), default=0)
+
+
+class Index:
+    def __init__(self) -> None:
+        self.sources: dict[str, str] = {}
+        """Each target's source, both relative. It stays the last good list while chezmoi fails."""
+        self._read_at = 0
+        self._failure: tuple[float, int, str] | None = None
+        self._lock = threading.Lock()
+
+    def bring_up_to_date(self, trail: Trail, *, listed: bool) -> str | None:
+        """chezmoi's error, if the list may be out of date for this trail.
+
+        A change to a folder matters only to a source that is not `listed` yet.
+        """
+        changed = max(_rules_changed(trail), 0 if listed else trail.changed)
+        with self._lock:
+            if self._read_at and settled(changed, self._read_at):
+                return None
+            if self._failure:
+                when, changed_then, error = self._failure
+                if changed <= changed_then and time.monotonic() - when < RETRY_SECONDS:
+                    return error
+            started = time.time_ns()
+            try:
+                output = chezmoi.run(
+                    "managed", "--exclude=remove,scripts", "--path-style=all", "--format=json"
+                )
+            except ChezmoiError as failure:
+                self._failure = time.monotonic(), changed, str(failure)
+                return str(failure)
+            entries = json.loads(output) or {}
+            self.sources = {target: entry["sourceRelative"] for target, entry in entries.items()}
+            self._read_at, self._failure = started, None
+            return None

@@ -1,0 +1,72 @@
+"""What all OpenCode processes share: a lock for each target, and the edits not yet applied."""
+
+import fcntl
+import hashlib
+import os
+import time
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from opencode_hook_protocol.paths import state_folder
+
+
+class Unapplied(BaseModel):
+    """Why a source differs from its target: we edited it. It holds digests, never content."""
+
+    version: Literal[1] = 1
+    target: str
+    source: str
+    under_way: bool
+    """The edit has not ended, so the source may have changed since."""
+    differed: bool
+    """The source already held an edit of ours when this one began."""
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class Busy(Exception):
+    """Another edit holds the lock."""
+
+
+class Ledger:
+    """One name's lock and record. The kernel drops the lock if this process dies."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._path = state_folder("opencode-chezmoi-guard") / digest(os.fsencode(name))[:32]
+        self._lock: int | None = None
+
+    def acquire(self, until: float) -> None:
+        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._lock = os.open(self._path.with_suffix(".lock"), os.O_CREAT | os.O_RDWR, 0o600)
+        while True:
+            try:
+                return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if time.monotonic() > until:
+                    self.release()
+                    raise Busy(self._name) from None
+                time.sleep(0.01)
+
+    def release(self) -> None:
+        lock, self._lock = self._lock, None
+        if lock is not None:
+            fcntl.flock(lock, fcntl.LOCK_UN)  # a child that is being forked has a copy
+            os.close(lock)
+
+    def read(self) -> Unapplied | None:
+        try:
+            return Unapplied.model_validate_json(self._path.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None  # the difference then counts as drift, which changes nothing
+
+    def write(self, record: Unapplied) -> None:
+        draft = self._path.with_suffix(".new")
+        draft.write_text(record.model_dump_json())
+        draft.replace(self._path)
+
+    def clear(self) -> None:
+        self._path.unlink(missing_ok=True)

@@ -1,0 +1,70 @@
+"""What a name in the source directory means. chezmoi reads attributes in one fixed order."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Kind(Enum):
+    PLAIN = "plain"
+    TEMPLATE = "template"
+    SYMLINK = "symlink"
+    MODIFY = "modify"
+    ENCRYPTED = "encrypted"
+    CREATE = "create"
+    REMOVE = "remove"
+    SCRIPT = "script"
+    DIRECTORY = "directory"
+
+
+FILE = ("encrypted_", "private_", "readonly_", "empty_", "executable_")
+DIRECTORY = ("remove_", "external_", "exact_", "private_", "readonly_")
+TYPES = {
+    "create_": (Kind.CREATE, FILE),
+    "remove_": (Kind.REMOVE, ()),
+    "run_": (Kind.SCRIPT, ()),
+    "symlink_": (Kind.SYMLINK, ()),
+    "modify_": (Kind.MODIFY, ("encrypted_", "private_", "readonly_", "executable_")),
+}
+
+
+class Name(NamedTuple):
+    target: str
+    kind: Kind
+    attributes: frozenset[str]
+
+
+def _strip(name: str, prefixes: tuple[str, ...]) -> tuple[str, set[str]]:
+    found = set()
+    for prefix in prefixes:
+        if name.startswith(prefix):
+            name = name.removeprefix(prefix)
+            found.add(prefix)
+    return name, found
+
+
+def _undotted(name: str) -> str:
+    return "." + name[4:] if name.startswith("dot_") else name.removeprefix("literal_")
+
+
+def directory_name(name: str) -> Name:
+    rest, attributes = _strip(name, DIRECTORY)
+    return Name(_undotted(rest), Kind.DIRECTORY, frozenset(attributes))
+
+
+def file_name(name: str, encrypted_suffix: str) -> Name:
+    prefix = next((prefix for prefix in TYPES if name.startswith(prefix)), "")
+    kind, allowed = TYPES.get(prefix, (Kind.PLAIN, FILE))
+    rest, attributes = _strip(name.removeprefix(prefix), allowed)
+    target = _undotted(rest)
+    if "encrypted_" in attributes:
+        kind, target = Kind.ENCRYPTED, target.removesuffix(encrypted_suffix)
+    if target.endswith(".tmpl"):
+        target = target.removesuffix(".tmpl")
+        kind = Kind.TEMPLATE if kind is Kind.PLAIN else kind
+    return Name(target.removesuffix(".literal"), kind, frozenset(attributes))
+
+
+def kept_when_empty(name: str) -> str:
+    """A plain file's or a template's name with `empty_`, without which apply deletes the target."""
+    rest, _ = _strip(name, FILE[: FILE.index("empty_")])
+    return f"{name.removesuffix(rest)}empty_{rest}"

@@ -1,0 +1,141 @@
+"""The hooks."""
+
+import contextlib
+import functools
+import os
+import threading
+from collections.abc import Iterable
+
+from opencode_hook_protocol import (
+    Amend,
+    Block,
+    ChangeCall,
+    Options,
+    Plugin,
+    ReadCall,
+    Redirect,
+    ShellCall,
+    after,
+    before,
+)
+from opencode_hook_protocol.paths import Resolver
+
+from . import commands, words
+from .catalog import Catalogs, LinkLoop
+from .changes import WAIT_SECONDS, Change
+from .chezmoi import ChezmoiError
+from .edit import Refusal
+
+TAG = "[chezmoi-guard]"
+MAX_WATCHED = 256
+"""Shell commands that name a dotfile and have not ended; the hosts do not report every end."""
+
+# One for all projects, since dotfiles belong to the user.
+shared_catalogs = functools.cache(Catalogs)
+
+
+class ChezmoiGuardOptions(Options):
+    debug: bool = False
+
+
+class ChezmoiGuard(Plugin[ChezmoiGuardOptions]):
+    name = "chezmoi-guard"
+    deadline = WAIT_SECONDS + 180
+
+    def start(self) -> None:
+        self._catalogs = shared_catalogs()
+        self._changes: dict[tuple[str, str], Change] = {}
+        self._watches: dict[tuple[str, str], commands.Watch] = {}
+        self._debugging = self.options.debug or os.environ.get("CHEZMOI_GUARD_DEBUG") == "1"
+        threading.Thread(target=self._prepare, daemon=True).start()
+
+    def _prepare(self) -> None:
+        if catalog := self._catalogs.current():
+            catalog.prepare()
+
+    def stop(self) -> None:
+        for change in list(self._changes.values()):
+            change.release()
+
+    @before(ChangeCall)
+    def begin_change(self, call: ChangeCall) -> Block | Redirect | None:
+        if not (catalog := self._catalogs.current()):
+            return None
+        with contextlib.ExitStack() as undo:
+            try:
+                change = Change(catalog, call)
+                undo.callback(change.release)
+                change.lock()
+                undo.callback(lambda: list(change.finish(failed=True)))
+                sources = change.begin()
+            except Refusal as refusal:
+                self.toast(str(refusal).partition("\n")[0], "error")
+                return Block(f"{TAG} {refusal}")
+            undo.pop_all()
+        for file in call.files:
+            dotfile = change.dotfiles.get(file.path)
+            self._debug(
+                f"{file.action} {file.path}: {dotfile.kind.value if dotfile else 'unmanaged'}"
+            )
+        if not sources:
+            return None
+        self._changes[call.session, call.id] = change
+        return Redirect(sources)
+
+    @after(ChangeCall)
+    def finish_change(self, call: ChangeCall) -> Amend | None:
+        change = self._changes.pop((call.session, call.id), None)
+        with contextlib.ExitStack() as held:
+            if not change:  # nothing was redirected, or this worker has replaced another
+                if not (catalog := self._catalogs.current()):
+                    return None
+                try:
+                    change = Change(catalog, call)
+                    held.callback(change.release)
+                    change.lock()
+                except Refusal as refusal:
+                    cause = str(refusal).removeprefix("Nothing was changed: ")
+                    return (
+                        None if call.failed else self._tell([words.Note(f"NOT applied: {cause}")])
+                    )
+            held.callback(change.release)
+            return self._tell(change.finish(call.failed))
+
+    @after(ReadCall)
+    def advise(self, call: ReadCall) -> Amend | None:
+        if call.failed or not (catalog := self._catalogs.current()):
+            return None
+        advisory = None
+        with contextlib.suppress(LinkLoop, ChezmoiError):
+            dotfile = catalog.find(call.path, Resolver())
+            self._debug(f"read {call.path}: {dotfile.kind.value if dotfile else 'unmanaged'}")
+            if dotfile and (advisory := words.advisory(dotfile)) and catalog.is_ignored(dotfile):
+                return None
+        return Amend(prefix=f"{TAG} {advisory}") if advisory else None
+
+    @before(ShellCall)
+    def watch_command(self, call: ShellCall) -> None:
+        catalog = self._catalogs.current()
+        if catalog and (watched := commands.watch(catalog, call.paths(self.directory))):
+            self._debug(f"shell names {', '.join(dotfile.target for dotfile in watched)}")
+            self._watches[call.session, call.id] = watched
+            for key in list(self._watches)[:-MAX_WATCHED]:
+                self._watches.pop(key, None)
+
+    @after(ShellCall)
+    def check_command(self, call: ShellCall) -> Amend | None:
+        watched = self._watches.pop((call.session, call.id), None)
+        if not watched or not (catalog := self._catalogs.current()):
+            return None
+        return self._tell(commands.changes(catalog, watched))
+
+    def _tell(self, notes: Iterable[words.Note]) -> Amend | None:
+        texts = []
+        for text, warning in notes:
+            self.toast(text.partition("\n")[0], "warning" if warning else "info")
+            texts.append(f"{TAG} {text}")
+        return Amend(suffix="\n".join(texts)) if texts else None
+
+    def _debug(self, text: str) -> None:
+        if self._debugging:
+            self.log(text)

@@ -1,0 +1,62 @@
+"""Where chezmoi keeps things on this machine."""
+
+import contextlib
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from . import chezmoi
+
+FORMATS = ("json", "jsonc", "toml", "yaml", "yml")
+
+
+def changed_at(path: str) -> int:
+    """When the file last changed in any way, in nanoseconds; 0 if there is none."""
+    try:
+        return os.stat(path).st_ctime_ns
+    except OSError:
+        return 0
+
+
+def _home(variable: str, default: str) -> str:
+    return os.path.join(os.environ.get(variable) or os.path.expanduser(default), "chezmoi")
+
+
+def config_files() -> list[str]:
+    folder = _home("XDG_CONFIG_HOME", "~/.config")
+    return [f"{folder}/chezmoi.{extension}" for extension in FORMATS]
+
+
+class Settings(NamedTuple):
+    source: str
+    destination: str
+    umask: int = 0o022
+    encrypted_suffix: str = ""
+    links: bool = False
+    """`mode = "symlink"`: a plain target is a link to its source."""
+
+    def root(self) -> str:
+        with contextlib.suppress(OSError):
+            below = os.fsdecode(Path(self.source, ".chezmoiroot").read_bytes().strip())
+            return os.path.normpath(f"{self.source}/{below}")
+        return self.source
+
+
+def defaults() -> Settings:
+    return Settings(_home("XDG_DATA_HOME", "~/.local/share"), os.path.expanduser("~"))
+
+
+def ask_chezmoi() -> Settings:
+    config = json.loads(chezmoi.run("dump-config", "--format=json"))
+    # With no `encryption` key, chezmoi uses whichever of the two is configured.
+    encryption = config["encryption"] or next(
+        (tool for tool in ("gpg", "age") if _is_configured(config[tool])), ""
+    )
+    suffix = config.get(encryption, {}).get("suffix", "")
+    links = config["mode"] == "symlink"
+    return Settings(config["sourceDir"], config["destDir"], config["umask"], suffix, links)
+
+
+def _is_configured(tool: dict[str, object]) -> bool:
+    return any(value for key, value in tool.items() if key not in ("command", "suffix"))

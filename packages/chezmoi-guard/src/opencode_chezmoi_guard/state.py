@@ -1,0 +1,95 @@
+"""Whether a target is what its source says."""
+
+import os
+import stat
+from enum import Enum
+from pathlib import Path
+
+from . import chezmoi
+from .catalog import Dotfile
+from .ledger import Ledger, digest
+from .names import Kind
+from .settings import Settings
+
+
+class State(Enum):
+    APPLIED = "matches its source"
+    UNAPPLIED = "lacks an edit that was saved to its source"
+    MISSING = "does not exist: it was deleted, or never applied"
+    DIFFERENT = "differs from its source"
+    MODE = "has other permissions than its source gives it"
+    TYPE = "is not the type of file that its source describes"
+
+
+def fingerprint(target: str) -> str:
+    if os.path.islink(target):
+        return digest(b"link " + os.fsencode(os.readlink(target)))
+    if not os.path.isfile(target):
+        return "other" if os.path.exists(target) else "missing"
+    return f"{digest(Path(target).read_bytes())} {os.stat(target).st_mode:o}"
+
+
+def source_digest(dotfile: Dotfile) -> str:
+    return digest(Path(dotfile.source.path).read_bytes())
+
+
+def wanted(dotfile: Dotfile) -> bytes:
+    """What the source says that the target holds. Runs chezmoi, unless it is a plain file."""
+    if dotfile.kind is Kind.PLAIN:
+        return Path(dotfile.source.path).read_bytes()
+    return chezmoi.run("cat", "--", dotfile.target)
+
+
+def would_be_deleted(dotfile: Dotfile, content: bytes) -> bool:
+    """To chezmoi, a file of nothing but Unicode white space is empty."""
+    return (
+        "empty_" not in dotfile.source.name.attributes
+        and not content.decode(errors="replace").strip()
+    )
+
+
+def _mode(dotfile: Dotfile, umask: int) -> int:
+    attributes = set(dotfile.source.name.attributes)
+    if "external_" in attributes:
+        own = os.stat(dotfile.source.path).st_mode
+        signs = {
+            "executable_": own & 0o111,
+            "private_": not own & 0o077,
+            "readonly_": not own & 0o222,
+        }
+        attributes = {name for name, present in signs.items() if present}
+    removed = umask | 0o077 * ("private_" in attributes) | 0o222 * ("readonly_" in attributes)
+    return (0o777 if "executable_" in attributes else 0o666) & ~removed
+
+
+def compare(dotfile: Dotfile, settings: Settings, content: bytes) -> State:
+    """How the target stands to `content`, which is what its source wants."""
+    target = dotfile.target
+    if not os.path.lexists(target):
+        return State.APPLIED if would_be_deleted(dotfile, content) else State.MISSING
+    if os.path.islink(target):
+        to_source = os.path.realpath(target) == os.path.realpath(dotfile.source.path)
+        return State.APPLIED if to_source and settings.links else State.TYPE
+    if not os.path.isfile(target):
+        return State.TYPE
+    if would_be_deleted(dotfile, content) or Path(target).read_bytes() != content:
+        return State.DIFFERENT
+    same_mode = stat.S_IMODE(os.stat(target).st_mode) & 0o777 == _mode(dotfile, settings.umask)
+    return State.APPLIED if same_mode else State.MODE
+
+
+def examine(dotfile: Dotfile, settings: Settings) -> State:
+    """For a plain file or a template."""
+    record = Ledger(dotfile.target).read()
+    ours = (
+        record is not None
+        and record.target == fingerprint(dotfile.target)
+        and (record.under_way or record.source == source_digest(dotfile))
+    )
+    try:
+        state = compare(dotfile, settings, wanted(dotfile))
+    except chezmoi.ChezmoiError:
+        if ours:  # an edit of ours broke the template, and the next one may mend it
+            return State.UNAPPLIED
+        raise
+    return State.UNAPPLIED if ours and state is not State.APPLIED else state

@@ -1,0 +1,97 @@
+"""The source directory as it is now. A look-up reads only the folders on the way to its target."""
+
+import os
+import time
+from typing import NamedTuple
+
+from .names import Kind, Name, directory_name, file_name
+from .settings import changed_at
+
+# A change within one tick of the file system's clock leaves the time as it was.
+TICK_NS = 20_000_000
+COARSE_TICK_NS = 2_000_000_000
+RULES = (".chezmoiignore", ".chezmoiexternal", ".chezmoidata", ".chezmoitemplates")
+
+
+class Source(NamedTuple):
+    path: str
+    name: Name
+
+
+class Folder(NamedTuple):
+    changed: int
+    settled: bool
+    sources: dict[str, Source]
+    rules: list[str]
+
+
+class Trail(NamedTuple):
+    """What lies on the way to one target."""
+
+    source: Source | None
+    stray: str | None
+    """The file or folder that its `exact_` parent does not have, relative to the destination."""
+    rules: list[str]
+    """The files that may ignore the target or supply it from an external, and what they read."""
+    changed: int
+    """When any folder on the way last changed."""
+
+
+def settled(changed: int, at: int) -> bool:
+    """Whether what was read at `at` can have missed no change that bears the time `changed`."""
+    return at - changed > (TICK_NS if changed % 10**9 else COARSE_TICK_NS)
+
+
+class Tree:
+    def __init__(self, root: str, encrypted_suffix: str) -> None:
+        self._root = root
+        self._suffix = encrypted_suffix
+        self._folders: dict[str, Folder] = {}
+
+    def trail(self, target: str) -> Trail:
+        """`target` is relative to the destination."""
+        parts = target.split("/")
+        source = Source(self._root, Name("", Kind.DIRECTORY, frozenset()))
+        rules: list[str] = []
+        changed, verbatim = 0, False
+        for depth, part in enumerate(parts, 1):
+            if source.name.kind is not Kind.DIRECTORY:
+                return Trail(None, None, rules, changed)
+            verbatim = verbatim or "external_" in source.name.attributes
+            folder = self._folder(source.path, verbatim)
+            rules += folder.rules
+            changed = max(changed, folder.changed)
+            if part not in folder.sources:
+                exact = "exact_" in source.name.attributes
+                return Trail(None, "/".join(parts[:depth]) if exact else None, rules, changed)
+            source = folder.sources[part]
+        return Trail(source, None, rules, changed)
+
+    def _folder(self, path: str, verbatim: bool) -> Folder:
+        changed, known = changed_at(path), self._folders.get(path)
+        if known and known.changed == changed and known.settled:
+            return known
+        folder = Folder(changed, settled(changed, time.time_ns()), {}, [])
+        for entry in os.scandir(path) if os.path.isdir(path) else ():
+            if verbatim:
+                folder.sources[entry.name] = Source(entry.path, _verbatim_name(entry))
+            elif entry.name.startswith(RULES):
+                folder.rules.append(entry.path)
+            elif not entry.name.startswith("."):
+                is_folder = entry.is_dir()
+                name = (
+                    directory_name(entry.name) if is_folder else file_name(entry.name, self._suffix)
+                )
+                if name.kind is not Kind.SCRIPT:
+                    folder.sources[name.target] = Source(entry.path, name)
+        self._folders[path] = folder
+        return folder
+
+
+def _verbatim_name(entry: os.DirEntry[str]) -> Name:
+    """Below `external_`, names have no attributes, and a file's own mode is the target's."""
+    if entry.is_symlink():
+        return Name(entry.name, Kind.SYMLINK, frozenset())
+    if entry.is_dir():
+        return Name(entry.name, Kind.DIRECTORY, frozenset())
+    return Name(entry.name, Kind.PLAIN, frozenset({"empty_", "external_"}))

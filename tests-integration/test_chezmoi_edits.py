@@ -1,0 +1,400 @@
+"""chezmoi-guard against real chezmoi. These tests make the host's file changes themselves."""
+
+import contextlib
+import fcntl
+import json
+import os
+import random
+import secrets
+import subprocess
+import tarfile
+import time
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from opencode_chezmoi_guard import plugin
+from opencode_chezmoi_guard.catalog import Catalogs
+from opencode_chezmoi_guard.cli import main
+from opencode_chezmoi_guard.names import Kind
+from opencode_chezmoi_guard.state import State, examine
+from opencode_hook_protocol import Block, ChangeCall, ReadCall, ShellCall
+from opencode_hook_protocol.paths import Resolver
+from opencode_hook_protocol.testing import Driver
+from rig import conda_program
+from rig.dotfiles import Dotfiles
+
+TEMPLATE = "name = {{ 6 | mul 7 }}\ncolor = red\n"
+
+
+class Agent(Dotfiles):
+    def start(self, options=None):
+        plugin.shared_catalogs.cache_clear()
+        self.driver = Driver(plugin.ChezmoiGuard, options, self.home)
+        self.driver.plugin._prepare()
+        return self
+
+    def text(self, name):
+        """A target's text, or with `@` a source's."""
+        return (self.source / name[1:] if name[0] == "@" else self.home / name).read_text()
+
+    def call(self, name, action, **fields):
+        file = {"action": action, "path": str(self.home / name), **fields}
+        return ChangeCall(id=secrets.token_hex(4), files=[file])
+
+    def change(self, call, transform, meanwhile=lambda: None):
+        verdict = self.driver.before(call)
+        if isinstance(verdict, Block):
+            return verdict.reason
+        path = call.files[0].path
+        file = Path(verdict.paths[path] if verdict else path)
+        meanwhile()
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(transform(file.read_text() if file.exists() else ""))
+        return getattr(self.driver.after(call), "suffix", "")
+
+    def edit(self, name, old, new, **hooks):
+        call = self.call(name, "edit", expects=[old])
+        return self.change(call, lambda text: text.replace(old, new), **hooks)
+
+    def write(self, name, text):
+        return self.change(self.call(name, "write"), lambda _: text)
+
+    def read(self, name):
+        return getattr(self.driver.after(ReadCall(path=str(self.home / name))), "prefix", "")
+
+    def shell(self, command):
+        call = ShellCall(command=command)
+        self.driver.before(call)
+        subprocess.run(command, shell=True, cwd=self.home, check=True)
+        return getattr(self.driver.after(call), "suffix", "")
+
+    @contextlib.contextmanager
+    def locked(self):
+        with self.config.with_name("chezmoistate.boltdb").open() as state:
+            fcntl.flock(state, fcntl.LOCK_EX)
+            yield
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    path = os.pathsep.join([str(conda_program("git")), os.defpath])
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", path)
+    for name in [name for name in os.environ if name.startswith("XDG_")]:
+        monkeypatch.delenv(name)
+    return lambda sources, config="": Agent(os.environ, sources, config).start()
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("dot_a", ".a"),
+        ("private_readonly_executable_dot_a", ".a"),
+        ("exact_private_dot_d/empty_b c", ".d/b c"),
+        ("external_dot_d/run_a.tmpl", ".d/run_a.tmpl"),
+    ],
+)
+def test_a_plain_edit_lands_in_both_with_two_runs(home, source, target):
+    agent = home({source: "one\n", "dot_other": "x", ".chezmoiignore": "README"})
+    agent.add({"dot_other": "pulled", "run_me.sh": "#!/bin/sh\ntouch ran"}, apply=False)
+    time.sleep(0.05)
+    agent.start().runs()
+    assert agent.read(target) == ""
+    assert "and applied" in agent.edit(target, "one", "two")
+    assert agent.text(target) == agent.text(f"@{source}") == "two\n"
+    runs = agent.runs()
+    assert len(runs) == 2
+    assert not any("--force" in run for run in runs)
+    assert agent.text(".other") == "x"
+    assert not (agent.home / "ran").exists()
+    assert agent.driver.toasts == [
+        f"Saved to {agent.source / source} and applied to {agent.home / target}."
+    ]
+
+
+def test_unmanaged_paths_and_plain_reads_start_no_process(home):
+    agent = home({"dot_a": "a", "dot_d/b": "b", "ignored": "i", ".chezmoiignore": "ignored"})
+    time.sleep(0.05)
+    agent.start().runs()
+    results = [agent.read(name) for name in (".a", ".d", ".d/b", "new")]
+    results += [agent.write(name, "x") for name in ("new", ".d/c", "ignored")]
+    assert [*results, agent.shell("cat .a; echo x > new")] == [""] * 8
+    assert agent.runs() == []
+    assert agent.text("@ignored") == "i"
+
+
+def test_templates(home):
+    agent = home({"dot_t.tmpl": TEMPLATE})
+    assert "dot_t.tmpl" in agent.read(".t")
+    assert "not in the chezmoi template" in agent.edit(".t", "name = 42", "name = 1")
+    assert "flatten" in agent.write(".t", "flat")
+    assert "is a template" in agent.edit(".t", "red", "blue")
+    assert "NOT applied" in agent.edit(".t", "blue", "{{ oops")
+    assert agent.text(".t") == "name = 42\ncolor = blue\n"
+    assert "and applied" in agent.edit(".t", "{{ oops", "green")
+    assert agent.text("@dot_t.tmpl") == TEMPLATE.replace("red", "green")
+
+
+def test_symlinks_are_followed(home):
+    agent = home(
+        {
+            "dot_real": "one",
+            "dot_t.tmpl": TEMPLATE,
+            "symlink_dot_first.tmpl": "{{ .chezmoi.homeDir }}/.d/second",
+            "dot_d/symlink_second": "../.real",
+            "symlink_dot_to_t": ".t",
+            "symlink_dot_folder": ".d",
+            "symlink_dot_out": "free",
+            "symlink_dot_x": ".y",
+            "symlink_dot_y": ".x",
+        }
+    )
+    assert "and applied" in agent.edit(".first", "one", "two")
+    assert "and applied" in agent.edit(".folder/second", "two", "three")
+    assert agent.text("@dot_real") == agent.text(".first") == "three"
+    assert "dot_t.tmpl" in agent.read(".to_t")
+    assert agent.write(".out", "free") == ""
+    assert "loop" in agent.write(".x", "x")
+    assert agent.read(".x") == ""
+    (agent.home / ".out").unlink()
+    assert "never applied" in agent.write(".out", "x")
+
+
+def test_modify_create_and_encrypted(home):
+    agent = home({"modify_dot_m": "#!/bin/sh\necho set", "create_dot_c": "one"})
+    assert "modify_dot_m" in agent.read(".m")
+    assert "modify_dot_m" in agent.edit(".m", "set", "changed")
+    assert agent.read(".c") == ""
+    assert "never updates it" in agent.edit(".c", "one", "two")
+    assert [agent.text(name) for name in (".m", ".c", "@create_dot_c")] == [
+        "changed\n",
+        "two",
+        "one",
+    ]
+    agent.encrypt(".secret", "token")
+    assert "is encrypted" in agent.read(".secret")
+    assert "chezmoi edit" in agent.write(".secret", "plaintext")
+    assert agent.text(".secret") == "token"
+    assert "plaintext" not in agent.text("@encrypted_dot_secret.age")
+
+
+def test_externals_and_exact_directories(home, tmp_path):
+    (tmp_path / "up").mkdir()
+    (tmp_path / "up/f").write_text("upstream")
+    with tarfile.open(tmp_path / "up.tar", "w") as archive:
+        archive.add(tmp_path / "up", "up")
+    git = "git -C up -c user.name=a -c user.email=a@example.com"
+    subprocess.run(
+        f"{git} init -q && {git} add f && {git} commit -qm f", shell=True, cwd=tmp_path, check=True
+    )
+    externals = {
+        ".v/exact": {"type": "archive", "url": f"file://{tmp_path}/up.tar", "exact": True},
+        ".v/loose": {"type": "archive", "url": f"file://{tmp_path}/up.tar"},
+        ".v/clone": {"type": "git-repo", "url": f"file://{tmp_path}/up"},
+    }
+    sources = {"exact_dot_e/kept": "k", ".chezmoiignore": ".e/ignored", "dot_v/.keep": ""}
+    agent = home(sources | {".chezmoiexternal.json": json.dumps(externals)})
+    for name in (".v/loose/up/f", ".v/exact/up/new"):
+        assert "will undo" in agent.write(name, "x")
+    assert "git pull" in agent.write(".v/clone/f", "x")
+    for name in (".e/new", ".e/sub/new"):
+        assert f"`chezmoi add {agent.home / name}`" in agent.write(name, "x")
+    silent = [".v/loose/up/new", ".v/new", ".e/ignored"]
+    assert [agent.write(name, "x") for name in silent] == [""] * 3
+    agent.chezmoi("apply", "--force", "--refresh-externals=never")
+    assert [agent.text(name) for name in [*silent, ".v/loose/up/f"]] == [*"xxx", "upstream"]
+    assert not any((agent.home / name).exists() for name in (".e/new", ".v/exact/up/new"))
+
+
+@pytest.mark.parametrize(
+    ("cause", "said"),
+    [
+        ("echo manual >> .a", "differs from its source"),
+        ("echo pulled >> .local/share/chezmoi/dot_a", "differs from its source"),
+        ("rm .a", "never applied"),
+        ("chmod 600 .a", "other permissions"),
+        ("mv .a .b; ln -s .b .a", "not the type"),
+        ("echo manual >> .a; rm .config/chezmoi/*.boltdb", "differs from its source"),
+    ],
+)
+def test_drift_changes_neither_side(home, cause, said):
+    agent = home({"dot_a": "one\n"})
+    subprocess.run(cause, shell=True, cwd=agent.home, check=True)
+    before = agent.chezmoi("diff")
+    assert said in agent.edit(".a", "one", "two")
+    assert agent.chezmoi("diff") == before
+
+
+def test_the_same_manual_change_to_both_sides_is_no_drift(home):
+    agent = home({"dot_a": "one"})
+    for file in (agent.home / ".a", agent.source / "dot_a"):
+        file.write_text("two")
+    assert "and applied" in agent.edit(".a", "two", "three")
+
+
+def test_a_change_while_the_prompt_waits_is_not_overwritten(home):
+    agent = home({"dot_a": "one"})
+    result = agent.edit(
+        ".a", "one", "two", meanwhile=lambda: (agent.home / ".a").write_text("mine")
+    )
+    assert "chezmoi merge" in result
+    assert (agent.text(".a"), agent.text("@dot_a")) == ("mine", "two")
+
+
+@pytest.mark.parametrize("blank", ["", " \n"])
+@pytest.mark.parametrize("config", ["", 'mode = "symlink"'])
+def test_emptying_never_deletes(home, blank, config):
+    agent = home({"private_dot_a": "one", "dot_b": "one", "dot_t.tmpl": "{{/* c */}}one"}, config)
+    for name in (".a", ".b", ".t"):
+        assert "renamed with empty_" in agent.edit(name, "one", blank)
+    agent.chezmoi("apply")
+    assert [agent.text(name) for name in (".a", ".b", ".t")] == [blank] * 3
+    assert "and applied" in agent.write(".a", "again")
+
+
+def test_deleting_or_moving_is_refused(home):
+    agent = home({"dot_a": "one", "symlink_dot_l": "free"})
+    for call, advice in [
+        (agent.call(".a", "delete"), "chezmoi destroy"),
+        (agent.call(".l", "delete"), "chezmoi destroy"),
+        (agent.call(".a", "edit", move_to=str(agent.home / ".b")), "chezmoi forget"),
+        (agent.call("free", "edit", move_to=str(agent.home / ".a")), "onto it"),
+    ]:
+        assert advice in agent.driver.before(call).reason
+
+
+def test_a_locked_chezmoi_loses_nothing_and_our_edit_is_no_drift(home):
+    agent = home({"dot_a": "one"})
+    with agent.locked():
+        result = agent.edit(".a", "one", "two")
+        assert agent.write("unrelated", "x") == ""
+    assert "NOT applied" in result
+    assert "lock" in result
+    assert (agent.text(".a"), agent.text("@dot_a")) == ("one", "two")
+    assert "and applied" in agent.start().edit(".a", "two", "three")
+    assert agent.text(".a") == "three"
+
+
+def test_a_failing_chezmoi_is_not_taken_for_unmanaged(home):
+    agent = home({"dot_a": "one", ".chezmoiignore": "README"})
+    agent.add({".chezmoiignore": "{{ oops", "dot_new": "n"}, apply=False)
+    assert "NOT applied" in agent.edit(".a", "one", "two")
+    assert "chezmoi fails" in agent.write(".new", "x")
+    assert agent.write("unrelated", "x") == ""
+    agent.config.write_text("broken =")
+    assert "NOT applied" in agent.edit(".a", "two", "three")
+    assert "unknown whether" in agent.start().write("unrelated", "x")
+
+
+def test_a_failed_edit_applies_nothing_and_a_new_worker_finishes_one(home):
+    agent = home({"dot_a": "one"})
+    call = agent.call(".a", "edit")
+    agent.driver.before(call)
+    agent.runs()
+    assert agent.driver.after(call.model_copy(update={"failed": True})) is None
+    assert agent.runs() == []
+
+    def replace_the_worker():
+        agent.driver.plugin.stop()
+        agent.start()
+
+    assert "and applied" in agent.edit(".a", "one", "two", meanwhile=replace_the_worker)
+    assert agent.text(".a") == "two"
+
+
+@pytest.mark.parametrize("rules", [{}, {".chezmoiignore": "README"}])
+def test_an_added_or_forgotten_file_is_noticed_by_the_next_call(home, rules):
+    agent = home({"dot_d/a": "a", **rules})
+    for _ in range(3):
+        assert agent.write(".d/e/b", "one") == ""
+        agent.chezmoi("add", ".d/e/b")
+        assert "and applied" in agent.write(".d/e/b", "two")
+        agent.chezmoi("forget", "--force", ".d/e/b")
+    agent.add({".chezmoiignore": ".d/a"}, apply=False)
+    assert agent.write(".d/a", "x") == ""
+
+
+def test_shell_commands(home):
+    agent = home({"dot_a": "a\n", "dot_t.tmpl": TEMPLATE, "create_dot_c": "c", "symlink_l": ".a"})
+    for command in ["echo b >> ~/.a", "sed -i.bak s/a/c/ .a", "echo d | tee $HOME/l"]:
+        assert f"`chezmoi re-add {agent.home}/.a`" in agent.shell(command)
+    assert "dot_t.tmpl" in agent.shell("echo x >> .t")
+    assert "forget" in agent.shell("rm .t")
+    quiet = [
+        "cat .a",
+        "echo x >> .c",
+        "echo e >> .a && chezmoi re-add .a",
+        "chezmoi apply --force .t",
+    ]
+    assert [agent.shell(command) for command in quiet] == [""] * 4
+
+
+def test_another_root_and_a_home_spelled_through_a_link(home, tmp_path):
+    agent = home({".chezmoiroot": "home\r\n", "home/dot_a": "one"}, "git.autoCommit = true")
+    agent.chezmoi("git", "init")
+    (tmp_path / "alias").symlink_to(".")
+    assert "and applied" in agent.edit("alias/.a", "one", "")
+    assert agent.text("@home/empty_dot_a") == ""
+    assert agent.chezmoi("git", "--", "rev-list", "--all") == ""
+
+
+def test_silent_without_chezmoi(home, monkeypatch):
+    agent = home({"dot_a": "one"})
+    monkeypatch.setenv("PATH", "/nowhere")
+    assert agent.start().write(".a", "two") == ""
+    assert agent.driver.toasts == agent.driver.logs == []
+
+
+def test_debug_and_explain(home):
+    agent = home({"dot_t.tmpl": TEMPLATE}).start({"debug": True})
+    agent.read(".t")
+    assert agent.driver.logs == [f"read {agent.home}/.t: template"]
+    kind, _, source, state, _ = CliRunner().invoke(main, ["explain", "~/.t"]).output.splitlines()
+    assert [kind, state] == ["kind:   template", "state:  matches its source"]
+    assert source.endswith("dot_t.tmpl")
+    assert CliRunner().invoke(main, ["explain", "/etc/hosts"]).output == "kind:   unmanaged\n"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_generated_names_are_read_as_chezmoi_reads_them(home, seed):
+    rng = random.Random(seed)
+    file_words = ["create_", "modify_", "symlink_", "run_", "encrypted_", "private_", "readonly_"]
+    file_words += ["empty_", "executable_", "literal_", "dot_", "exact_"]
+    folder_words = ["exact_", "private_", "external_", "literal_", "dot_", "run_"]
+
+    def name(words, stem):
+        chosen = rng.sample(words, rng.randint(0, 3))
+        return "".join(sorted(chosen, key=words.index) if rng.random() < 0.6 else chosen) + stem
+
+    agent = home({})
+    agent.encrypt(".secret", "x")
+    sources = {}
+    for n in range(300):
+        folder = name(folder_words, f"d{n}/") * (n % 3 == 0)
+        suffixes = "".join(rng.sample([".tmpl", ".literal", ".age"], rng.randint(0, 3)))
+        sources[folder + name(file_words, f"f{n}") + suffixes] = "{{ 1 }}"
+    agent.add(sources, apply=False)
+
+    def managed(kinds):
+        listed = agent.chezmoi("managed", "--path-style=all", "--format=json", "--include", kinds)
+        return {e["absolute"]: e["sourceAbsolute"] for e in json.loads(listed).values()}
+
+    catalog, everything = Catalogs().current(), managed("files,symlinks")
+    found = {target: catalog.find(target, Resolver()) for target in everything}
+    assert {target: dotfile.source.path for target, dotfile in found.items()} == everything
+    assert len(found) > 200
+
+    def of(*kinds):
+        return {target for target, dotfile in found.items() if dotfile.kind in kinds}
+
+    assert of(Kind.SYMLINK) == set(managed("symlinks"))
+    modifiers = {target for target, source in everything.items() if "/modify_encrypted_" in source}
+    assert of(Kind.ENCRYPTED) - modifiers == set(managed("encrypted"))
+    rendered = sorted(of(Kind.PLAIN, Kind.TEMPLATE))
+    agent.chezmoi("apply", "--parent-dirs", *rendered)
+    assert {target for target in rendered if Path(target).read_text() == "1"} == of(Kind.TEMPLATE)
+    assert {examine(found[target], catalog.settings) for target in of(Kind.PLAIN)} == {
+        State.APPLIED
+    }
