@@ -7,13 +7,14 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel
 
 from .calls import Call, ChangeCall
-from .permissions import DirectoryQuery, PermissionRequest
+from .permissions import DirectoryQuery, Event, PermissionRequest
 from .verdicts import Allow, Amend, Block, Open, Redirect
 
 Self_ = TypeVar("Self_")
 Data = TypeVar("Data")
 Answer = TypeVar("Answer")
 Arguments = TypeVar("Arguments", bound=BaseModel)
+AnyEvent = TypeVar("AnyEvent", bound=Event)
 AnyCall = TypeVar("AnyCall", bound=Call)
 
 
@@ -55,6 +56,16 @@ def decide(*permissions: str) -> Hook[PermissionRequest, Allow | Block | None]:
     """Answer requests for these permissions (all, if none is named) in the person's place."""
     topics = [f"decide.{permission}" for permission in permissions or ["*"]]
     return Hook(dict.fromkeys(topics, PermissionRequest), (Allow, Block))
+
+
+def remote() -> Hook[PermissionRequest, Allow | Block | None]:
+    """Ask a person elsewhere about a request that no `decide` handler settled, for up to a day."""
+    return Hook({"remote": PermissionRequest}, (Allow, Block))
+
+
+def on(event: type[AnyEvent]) -> Hook[AnyEvent, None]:
+    """Follow an event. Nothing waits for the handler."""
+    return Hook({f"event.{event.kind}": event}, ())
 
 
 def directories() -> Hook[DirectoryQuery, Open | None]:

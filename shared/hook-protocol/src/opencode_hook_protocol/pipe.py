@@ -1,5 +1,6 @@
 """The worker's end of the pipe: JSON-RPC, a line per message."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -48,6 +49,6 @@ class Pipe:
 
     def send(self, **message: object) -> None:
         line = json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
-        with self._lock:
+        with self._lock, contextlib.suppress(ConnectionError):  # the reader sees the end too
             self._output.write(line)
             self._output.flush()

@@ -1,7 +1,7 @@
 """The class that every plugin extends."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Protocol, cast, get_args
 
@@ -30,6 +30,11 @@ class Plugin(Generic[AnyOptions]):
     """What becomes of the calls that the plugin would have judged, while it cannot run."""
     deadline: ClassVar[float] = 10
     """Seconds that a handler may take."""
+
+    hidden_variables: Sequence[str] = ()
+    """Environment variables to keep from the agent's shell. `start` may set this."""
+    local_prompt = True
+    """If not, 2.x shows no prompt while the `remote` handler runs. `start` may set this."""
 
     _options_type: ClassVar[type[Options]] = Options
     _handlers: ClassVar[dict[str, tuple[str, Hook[Any, Any]]]]
@@ -73,7 +78,7 @@ class Plugin(Generic[AnyOptions]):
         """Override to prepare. It runs before any handler, and again in a restarted worker."""
 
     def stop(self) -> None:
-        """Override to let go of things when OpenCode unloads the project. A kill skips it."""
+        """Override to let go of things when the project is unloaded, or OpenCode ends."""
 
     def mute(self, *handlers: Callable[..., object]) -> None:
         """In `start`: keep the calls of handlers that these options do not need off the pipe."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from .calls import Call, Tool
 from .instance import Instance
-from .permissions import DirectoryQuery, PermissionRequest
+from .permissions import DirectoryQuery, Event, PermissionRequest
 from .plugin import Plugin
 from .verdicts import Allow, Amend, Block, Open, Redirect
 
@@ -56,6 +56,13 @@ class Driver:
         topic = topic if topic in self._instance.handlers else "decide.*"
         verdict: Allow | Block | None = self._instance.handle(topic, request)
         return verdict
+
+    def remote(self, request: PermissionRequest) -> Allow | Block | None:
+        verdict: Allow | Block | None = self._instance.handle("remote", request)
+        return verdict
+
+    def emit(self, event: Event) -> None:
+        self._instance.handle(f"event.{event.kind}", event)
 
     def directories(self, *, as_patterns: bool = False) -> Open | None:
         query = DirectoryQuery(as_patterns=as_patterns)

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from .pipe import WIRE, Pipe
 from .targets import resolve
 
 MAX_IDLE_THREADS = 2
+STOP_SECONDS = 3
 
 
 class Overdue(BaseException):
@@ -29,6 +31,7 @@ class Seat:
     key: int
     pipe: Pipe
     instance: Instance = field(init=False)
+    stopping: threading.Lock = field(default_factory=threading.Lock)
 
     def notify(self, method: str, **params: object) -> None:
         self.pipe.send(method=method, params={"instance": self.key, **params})
@@ -41,11 +44,17 @@ class Seat:
             raise PluginError("its package was upgraded under a running OpenCode. Restart OpenCode")
         plugin = resolve(params["target"])
         self.instance = Instance(plugin, params.get("options"), Path(params["directory"]), self)
-        return {"manifest": manifest(plugin), "topics": list(self.instance.handlers)}
+        return {
+            "manifest": manifest(plugin),
+            "topics": list(self.instance.handlers),
+            "hiddenVariables": list(self.instance.plugin.hidden_variables),
+            "localPrompt": self.instance.plugin.local_prompt,
+        }
 
     def stop(self) -> None:
-        if hasattr(self, "instance"):
-            self.instance.plugin.stop()
+        with self.stopping:
+            if instance := vars(self).pop("instance", None):
+                instance.plugin.stop()
 
     def answer(self, method: str, params: dict[str, Any]) -> object:
         if method in ("load", "handshake"):
@@ -96,7 +105,18 @@ class Worker:
             pass
         except BaseException:
             traceback.print_exc()
-        os._exit(0)  # a normal exit would wait for handlers that hang
+        try:
+            self.stop_all()
+        finally:
+            os._exit(0)  # a normal exit would wait for handlers that hang
+
+    def stop_all(self) -> None:
+        stopping = [threading.Thread(target=seat.stop) for seat in list(self.seats.values())]
+        for thread in stopping:
+            thread.start()
+        until = time.monotonic() + STOP_SECONDS
+        for thread in stopping:
+            thread.join(until - time.monotonic())
 
     def receive(self, message: dict[str, Any]) -> Callable[[], None] | None:
         """Does what must keep the order of the wire, and returns the rest."""
@@ -106,8 +126,7 @@ class Worker:
         elif method == "cancel":
             self.cancel(params["id"])
         elif method == "unload":
-            if seat := self.seats.pop(params["instance"], None):
-                return seat.stop
+            return partial(self.unload, params["instance"])
         else:
             key = params["instance"]
             if method in ("load", "handshake"):
@@ -118,6 +137,13 @@ class Worker:
                 return job
             job()  # now, since the input ends after it
         return None
+
+    def unload(self, key: int) -> None:
+        """The seat stays until it has stopped, so that an exit meanwhile waits for it."""
+        try:
+            self.seats[key].stop()
+        finally:
+            del self.seats[key]
 
     def serve(self, seat: Seat, request: int, method: str, params: dict[str, Any]) -> None:
         try:

@@ -11,6 +11,8 @@ const QUIET_MS = 2000
 const REQUEST_SENT_MS = 100
 
 export class Instance {
+  hiddenVariables = []
+  localPrompt = true
   #launcher
   #load
   #host
@@ -56,14 +58,18 @@ export class Instance {
   }
 
   /** The plugin's verdict, or `{verdict: "failed", reason}`. Never rejects. */
-  async ask(topic, data) {
+  async ask(topic, data, { seconds = this.manifest.deadline, wanted = () => true } = {}) {
     try {
       return await this.#retry(({ worker, instance }) =>
-        worker.request(topic, { instance, data }, this.manifest.deadline),
+        wanted() ? worker.request(topic, { instance, data }, seconds) : undefined,
       )
     } catch (error) {
       return { verdict: "failed", reason: this.#report(error) }
     }
+  }
+
+  async emit(kind, data) {
+    if (await this.wants(`event.${kind}`)) await this.ask(`event.${kind}`, data)
   }
 
   /** Runs one of the plugin's tools; both hosts hand a thrown message to the model. */
@@ -85,6 +91,12 @@ export class Instance {
     const toast = { title: this.#launcher.name, message: visible(text), variant, duration: variant === "error" ? 12000 : 5000 }
     if (this.#unseen) this.#unseen.push(toast)
     else this.#host.toast(toast).catch((error) => this.log(`could not show a toast: ${error}`))
+  }
+
+  sayOnce(text) {
+    this.log(text)
+    if (!this.#said.has(text)) this.toast(text, "error")
+    this.#said.add(text)
   }
 
   /** The model is about to be asked. Toasts wait for this, since one sent during start-up is lost. */
@@ -128,7 +140,8 @@ export class Instance {
     return (this.#seat = { worker, instance, loaded: loaded.then((reply) => this.#adopt(reply)) })
   }
 
-  #adopt({ manifest, topics }) {
+  #adopt({ manifest, topics, hiddenVariables, localPrompt }) {
+    Object.assign(this, { hiddenVariables, localPrompt })
     this.#topics = new Set(topics)
     if (!this.#stale && JSON.stringify(manifest) === JSON.stringify(this.manifest)) return
     this.#stale = false
@@ -155,12 +168,7 @@ export class Instance {
     const details = error.explained ? "" : ` ${fix}Log: ${file}`
     const text = `${name} cannot run: ${error.message}.${details}`
     if (this.#stopped) return text
-    this.log(text)
-    if (!this.#said.has(text)) {
-      this.#said.add(text)
-      const meanwhile = this.refuses ? "are refused" : "run unchecked"
-      this.toast(`${text}\nMeanwhile the calls that it checks ${meanwhile}.`, "error")
-    }
+    this.sayOnce(`${text}\nMeanwhile the calls that it checks ${this.refuses ? "are refused" : "run unchecked"}.`)
     return text
   }
 }

@@ -20,7 +20,7 @@ export class ToolHooks {
     this.#host = host
   }
 
-  /** The `tool`, `session` and `agent` of a recent call. */
+  /** The `tool`, `session` and `agent` of a recent call, and the `input` of a shell call. */
   seen(session, id) {
     return this.#seen.get(keyOf(session, id))
   }
@@ -34,7 +34,7 @@ export class ToolHooks {
   async before(call) {
     const { input, ...facts } = call
     const key = keyOf(call.session, call.id)
-    this.#seen.set(key, facts)
+    this.#seen.set(key, call.tool === "shell" ? call : facts)
     const [answer, data] = await this.#consult("before", call)
     if (answer?.verdict === "block") throw new Error(answer.reason)
     if (answer?.verdict === "failed" && this.#instance.refuses)
@@ -75,7 +75,7 @@ export class ToolHooks {
     const topic = `${stage}.${KINDS.get(call.tool)}`
     if (!KINDS.has(call.tool) || !(await this.#instance.wants(topic))) return []
     const original = redirects.get(keyOf(call.session, call.id))?.call ?? call
-    const data = { id: call.id, session: call.session, failed, ...(await describe(this.#host, original)) }
+    const data = { id: call.id, session: call.session, tool: call.tool, failed, ...(await describe(this.#host, original)) }
     return [await this.#instance.ask(topic, data), data]
   }
 }

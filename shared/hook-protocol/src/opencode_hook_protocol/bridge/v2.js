@@ -8,8 +8,17 @@ import { Recent } from "./recent.js"
 import { contains, judge } from "./rules.js"
 import { ToolHooks, amended } from "./tool-hooks.js"
 import { askOutside } from "./v2-directories.js"
+import { permissions } from "./v2-permissions.js"
 import { standIn } from "./v2-redirect.js"
 import { windowRpc } from "./window-rpc.js"
+
+const EVENTS = [
+  "permission.asked",
+  "permission.replied",
+  "session.tool.failed",
+  "session.execution.failed",
+  "session.execution.interrupted",
+]
 
 const dialect = {
   tools: new Map(["shell", "read", "edit", "write", "patch", "grep", "glob"].map((name) => [name, name])),
@@ -51,7 +60,7 @@ export async function setup(launcher, ctx) {
     dialect,
     directory,
     redirect(_, pairs) {
-      watching ??= watchEnds().catch((error) => instance.log(`lost OpenCode's events: ${error}`))
+      watch()
       return standIn(ctx, place, pairs)
     },
     tools: (session) => toolboxes.get(session),
@@ -64,14 +73,20 @@ export async function setup(launcher, ctx) {
   const instance = new Instance(launcher, directory, ctx.options, host)
   const hooks = new ToolHooks(instance, host)
   const chain = new Chain(`${workspaceID} ${directory}`, instance)
-  const { tools } = await instance.offers()
+  const { topics, tools } = await instance.offers()
   const call = ({ tool, id, sessionID, agent, input }) => ({ tool, id, session: sessionID, agent, input })
 
-  // A call that is rejected, interrupted or blocked by another plugin gets no `execute.after`.
-  let watching
-  async function watchEnds() {
-    const types = ["session.tool.failed", "session.execution.failed", "session.execution.interrupted"]
-    for await (const { data } of ctx.event.subscribe({ types })) hooks.abandon(data.sessionID, data.id)
+  const requests = permissions(ctx, instance, hooks, chain)
+
+  let watching = false
+  async function watch() {
+    if (watching) return
+    watching = true
+    for await (const event of ctx.event.subscribe({ types: EVENTS })) {
+      // A call that is rejected, interrupted or blocked by another plugin gets no `execute.after`.
+      if (event.type.startsWith("session.")) hooks.abandon(event.data.sessionID, event.data.id)
+      requests.listen(event).catch((error) => instance.log(`could not handle ${event.type}: ${error}`))
+    }
   }
 
   let narrowed
@@ -102,18 +117,12 @@ export async function setup(launcher, ctx) {
     const amendment = await hooks.after(call(event), event.status === "error")
     if (amendment) amend(event, amendment)
   })
-  await ctx.permission.hook("evaluate", async (event) => {
-    if (event.effect === "deny" || !chain.claim(event)) return
-    if ((await hooks.standIn(event.sessionID, event.source?.id)?.(event)) || event.effect !== "ask") return
-    const answer = await chain.decide({
-      session: event.sessionID,
-      permission: event.action,
-      patterns: event.resources,
-      tool: hooks.seen(event.sessionID, event.source?.id)?.tool,
-    })
-    if (answer?.verdict === "allow") event.effect = "allow"
-    if (answer?.verdict === "block") Object.assign(event, { effect: "deny", message: answer.reason })
+  await ctx.shell.hook("create.before", async ({ env }) => {
+    await instance.ready
+    for (const name of instance.hiddenVariables) delete env[name]
   })
+  await ctx.permission.hook("evaluate", requests.evaluate)
+  if (topics.includes("remote")) watch()
   return () => {
     chain.leave()
     instance.stop()
