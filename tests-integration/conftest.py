@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from rig import HOSTS, Box
@@ -29,3 +31,13 @@ def pytest_runtest_makereport(item):
         report.sections.append(("OpenCode's output", box.log()[-LOG_TAIL_CHARS:]))
         report.sections.append(("plugins.log", box.plugin_log()[-LOG_TAIL_CHARS:]))
     return report
+
+
+@pytest.fixture
+def own_home(tmp_path, monkeypatch):
+    """For a test that runs a plugin in this process."""
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in [name for name in os.environ if name.startswith(("XDG_", "OPENCODE_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -5,7 +5,7 @@ import os
 import sys
 import textwrap
 
-from rig import Box, Call
+from rig import Box, Call, Server
 
 WIDTH = 96
 STYLES = {"bold": 1, "dim": 2, "green": 32, "cyan": 36}
@@ -35,13 +35,13 @@ class Stage:
         for index, row in enumerate(rows):
             print(f"    {'' if index else speaker:<10}{paint(row, style)}", flush=True)
 
-    def install(self, plugin: str) -> None:
+    def install(self, plugin: str, options: object = None) -> None:
         self.show("you", f"$ opencode-{plugin} install", "cyan")
-        self.box.install(plugin)
+        self.box.install(plugin, options)
 
-    def turn(self, *calls: Call) -> list[str]:
-        """One `opencode run`, shown call by call with what the model read in return."""
-        results = self.box.run(*calls)
+    def turn(self, *calls: Call, server: Server | None = None) -> list[str]:
+        """One turn, of `opencode run` or a server, with what the model read after each call."""
+        results = server.turn(*calls) if server else self.box.run(*calls)
         self.expect(len(results) == len(calls), "the turn ran to its end")
         for (tool, arguments), result in zip(calls, results, strict=True):
             self.show(

@@ -10,7 +10,14 @@ from .cache import cached
 
 HOSTS = {1: "1.19.5", 2: "2.2.5"}
 # Ranges, because conda-forge does not build every release for every platform.
-CONDA = {"chezmoi": "2.*", "git": "2.*", "nodejs": "22.*", "ripgrep": "15.*", "tmux": "3.*"}
+CONDA = {
+    "chezmoi": "2.*",
+    "git": "2.*",
+    "nodejs": "22.*",
+    "ntfy": "2.*",
+    "ripgrep": "15.*",
+    "tmux": "3.*",
+}
 FETCH_SECONDS = 1800
 
 # In a process of its own, so that rattler's threads never live in a test or a benchmark.

@@ -112,6 +112,10 @@ class Server:
         self.prompt(session, script(*steps))
         return self.results(session, seconds)
 
+    def interrupt(self, session: str) -> None:
+        verb = "abort" if self.major == 1 else "interrupt"
+        self._about(session, "POST", f"/session/{session}/{verb}")
+
     def command(self, session: str, name: str, arguments: str = "") -> None:
         """Run a slash command."""
         keys = ("command", "arguments") if self.major == 1 else ("name", "text")

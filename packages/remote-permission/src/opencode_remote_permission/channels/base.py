@@ -1,0 +1,115 @@
+"""What every channel has in common."""
+
+import asyncio
+import contextlib
+import itertools
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any, ClassVar, Generic, TypeVar
+
+from ..ticket import Answer, Outcome, Ticket, Tickets
+
+T = TypeVar("T")
+CLOSE_SECONDS = 120
+"""How long to keep trying to take a card's buttons away."""
+LATE = "This request has already ended; your answer changed nothing."
+
+
+class ChannelError(Exception):
+    """Trying again will not help. The message is shown, so it holds no URL and no token."""
+
+
+class Transient(ChannelError):
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
+
+
+def pauses(first: float, longest: float) -> Iterator[float]:
+    """Doubling, with jitter so that many requests do not return at once."""
+    for attempt in itertools.count():
+        yield min(longest, first * 2 ** min(attempt, 30)) * random.uniform(0.75, 1)
+
+
+async def retrying(attempt: Callable[[], Awaitable[T]], until: asyncio.Future[Any]) -> T:
+    """Raises the last `Transient` once `until` is done. An attempt under way is never cut off."""
+    waits = pauses(0.25, 8)
+    while True:
+        try:
+            return await attempt()
+        except Transient as error:
+            await asyncio.wait([until], timeout=max(next(waits), error.retry_after))
+            if until.done():
+                raise
+
+
+async def unless_closed(ticket: Ticket, work: Awaitable[T]) -> T | None:
+    """The result of `work`, which is cancelled if the request ends first."""
+    task = asyncio.ensure_future(work)
+    either: list[asyncio.Future[Any]] = [task, ticket.answer]
+    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+    return None if task.cancel() else task.result()
+
+
+class Channel(ABC):
+    name: ClassVar[str]
+
+    def __init__(self, tickets: Tickets) -> None:
+        self.tickets = tickets
+        self.resources = contextlib.AsyncExitStack()
+        """What `close` has to let go of."""
+
+    async def close(self) -> None:
+        await self.resources.aclose()
+
+    @abstractmethod
+    async def carry(self, ticket: Ticket) -> None:
+        """Deliver the request and note that in `ticket.reached`; answers go to `ticket.submit`."""
+
+
+class CardChannel(Channel, Generic[T]):
+    """Shows a message with two buttons, and edits it at the end. `T` identifies the message."""
+
+    async def carry(self, ticket: Ticket) -> None:
+        async def deliver() -> T | None:
+            await self.listen()
+            return await self.post(ticket) if ticket.open else None
+
+        message = await retrying(deliver, ticket.answer)
+        if message is None:
+            return
+        ticket.reached[self.name] = self.is_listening
+        outcome = await ticket.ended()
+        patience = asyncio.ensure_future(asyncio.sleep(CLOSE_SECONDS))
+        try:
+            await retrying(lambda: self.conclude(message, ticket, outcome), patience)
+        finally:
+            patience.cancel()
+
+    @staticmethod
+    def button(ticket: Ticket, allow: bool) -> str:
+        """What a button sends back: at most 64 ASCII characters."""
+        return f"{'allow' if allow else 'deny'}:{ticket.token}"
+
+    async def pressed(self, button: str, by: str) -> bool | None:
+        """Whether the press decided its request; None if the button is another process's."""
+        verb, _, token = button.partition(":")
+        if verb not in ("allow", "deny") or not self.tickets.issued(token):
+            return None
+        ticket = self.tickets.open.get(token)
+        return ticket is not None and await ticket.submit(Answer(verb == "allow", by))
+
+    @abstractmethod
+    async def listen(self) -> None:
+        """Return once a press would be heard, so that no card is sent that cannot be answered."""
+
+    @abstractmethod
+    def is_listening(self) -> bool: ...
+
+    @abstractmethod
+    async def post(self, ticket: Ticket) -> T: ...
+
+    @abstractmethod
+    async def conclude(self, message: T, ticket: Ticket, outcome: Outcome) -> None:
+        """Say how the request ended, and take the buttons away."""

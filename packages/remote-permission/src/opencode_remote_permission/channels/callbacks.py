@@ -1,0 +1,82 @@
+"""The listener for answers that a webhook sends later."""
+
+import asyncio
+import contextlib
+import hmac
+
+from aiohttp import web
+
+from ..options import RemoteOptions
+from ..ticket import Ticket, Tickets
+from .base import LATE, ChannelError
+from .http import MAX_REPLY_BYTES
+from .replies import Reply
+
+PORTS = 32
+"""How many ports, from a configured one up, the OpenCode processes of a machine may take."""
+
+
+def _refuse(status: int, why: str) -> web.Response:
+    return web.json_response({"error": why}, status=status)
+
+
+class Callbacks:
+    def __init__(self, options: RemoteOptions, secret: str, tickets: Tickets) -> None:
+        self._options = options
+        self._secret = secret
+        self._tickets = tickets
+        self._base = ""
+        self._runner: web.AppRunner | None = None
+        self._starting = asyncio.Lock()
+
+    async def url_for(self, ticket: Ticket) -> str:
+        async with self._starting:
+            self._base = self._base or await self._listen()
+        return f"{self._base}/{ticket.token}"
+
+    async def close(self) -> None:
+        if self._runner:
+            await self._runner.cleanup()
+
+    async def _listen(self) -> str:
+        host, first, public = (
+            self._options.callback_host,
+            self._options.callback_port,
+            self._options.callback_url,
+        )
+        app = web.Application(client_max_size=MAX_REPLY_BYTES)
+        app.router.add_post("/{path:.*}", self._receive)
+        runner = self._runner = web.AppRunner(app, access_log=None)
+        await runner.setup()
+        movable = first and (not public or "{port}" in public)
+        for port in range(first, first + (PORTS if movable else 1)):
+            with contextlib.suppress(OSError):
+                await web.TCPSite(runner, host, port, backlog=1024).start()
+                address, bound = runner.addresses[0][:2]
+                local = (
+                    f"http://[{address}]:{{port}}"
+                    if ":" in address
+                    else f"http://{address}:{{port}}"
+                )
+                return (public or local).replace("{port}", str(bound)).rstrip("/")
+        await runner.cleanup()
+        raise ChannelError(
+            f"cannot listen for callbacks on {host}:{first}. For several OpenCode processes, "
+            "put {port} in callbackUrl"
+        )
+
+    async def _receive(self, request: web.Request) -> web.Response:
+        given = request.headers.get("Authorization", "").encode(errors="replace")
+        if self._secret and not hmac.compare_digest(given, f"Bearer {self._secret}".encode()):
+            return _refuse(401, "The bearer secret is wrong.")
+        token = request.path.rpartition("/")[2]
+        if not self._tickets.issued(token):
+            return _refuse(404, "There is no such request.")
+        if not (ticket := self._tickets.open.get(token)):
+            return _refuse(410, LATE)
+        ticket.spoiled = True  # whatever comes of this, somebody had something to say
+        try:
+            reply = Reply.read(await request.read())
+        except ChannelError as error:
+            return _refuse(400, str(error))
+        return web.json_response({"ok": True}) if await reply.settle(ticket) else _refuse(410, LATE)

@@ -1,0 +1,54 @@
+"""`opencode-remote-permission`."""
+
+import json
+from collections import deque
+from datetime import datetime
+
+import click
+
+from opencode_hook_protocol.cli import command_line
+from opencode_hook_protocol.text import visible
+
+from . import audit
+from .card import one_line
+from .plugin import RemotePermission
+from .setup import setup
+from .trial import test
+
+main = command_line(RemotePermission)
+main.add_command(setup)
+main.add_command(test)
+
+
+@main.command()
+@click.option(
+    "-n",
+    "--lines",
+    type=click.IntRange(1),
+    default=50,
+    show_default=True,
+    help="Show so many of the latest.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the records as they are stored.")
+def log(lines: int, as_json: bool) -> None:
+    """Show what was asked, and who or what answered."""
+    if not audit.path().exists():
+        click.echo(f"Nothing has been asked yet. The log will be {audit.path()}.", err=True)
+        return
+    with audit.path().open(errors="replace") as file:
+        for line in deque(file, lines):
+            click.echo(visible(line.rstrip("\n")) if as_json else _describe(line))
+
+
+def _describe(line: str) -> str:
+    try:
+        record = json.loads(line)
+        time = datetime.fromisoformat(record["time"]).astimezone()
+        if record["event"] == "asked":
+            what = f"{record['permission']} in {record['directory']}: {record['subject']}"
+        else:
+            what = f"by {record['by']}" + (f": {record['cause']}" if "cause" in record else "")
+        text = f"{time:%Y-%m-%d %H:%M:%S}  {record['id'][-8:]}  {record['event']:<9}  {what}"
+    except (ValueError, KeyError, TypeError):
+        text = f"a damaged record: {line.strip()}"
+    return one_line(text, 400)

@@ -1,0 +1,70 @@
+"""Keeps tool calls away from what would let an agent approve its own requests."""
+
+import contextlib
+import os
+import re
+import stat
+from collections.abc import Iterable, Sequence
+
+from opencode_hook_protocol.paths import Resolver, upwards
+
+from . import audit, store
+from .options import VARIABLES
+
+MAX_SEARCHED_BYTES = 256 << 10
+DISTINCTIVE = 16
+"""A shorter secret may be in a file by chance, so only OpenCode's config is searched for it."""
+_CONFIG = re.compile(r".*/(opencode\.jsonc?|opencode/config\.json)")
+_ENVIRON = re.compile(r"/proc/.*/environ")
+_CLI = re.compile(r"""opencode[-_]remote[-_]permission['"]?\s+(setup|test)\b""")
+
+
+class Guard:
+    def __init__(self, secrets: Sequence[str]) -> None:
+        self._secrets = [secret.encode() for secret in secrets]
+        self._distinctive = [secret for secret in self._secrets if len(secret) >= DISTINCTIVE]
+        self._store = os.path.realpath(store.path())
+        self._folder = os.path.realpath(store.path().parent)
+        self._audit = os.path.realpath(audit.path().parent)
+
+    def variables(self) -> list[str]:
+        """Also any that an option was filled from, with `{env:NAME}`."""
+        holders = [
+            os.fsdecode(name)
+            for name, value in os.environb.items()
+            if value in self._secrets or any(secret in value for secret in self._distinctive)
+        ]
+        return sorted({VARIABLES["webhookUrl"], VARIABLES["webhookSecret"], *holders})
+
+    def in_command(self, command: str) -> bool:
+        return _CLI.search(command) is not None
+
+    def among(self, paths: Iterable[str], *, changing: bool) -> str | None:
+        """The first path that holds a secret or, if `changing`, the audit log."""
+        resolver = Resolver()
+        for path in dict.fromkeys(paths):
+            real = resolver.place(path).real
+            above = set(upwards(real))
+            if real == self._store or self._folder in above or (changing and self._audit in above):
+                return path
+            if _ENVIRON.fullmatch(real) or self._holds_a_secret(path, real):
+                return path
+        return None
+
+    def below(self, root: str) -> bool:
+        """Whether a search of `root` would reach the stored channels."""
+        return os.path.realpath(root) in upwards(self._store) and os.path.exists(self._store)
+
+    def _holds_a_secret(self, path: str, real: str) -> bool:
+        secrets = self._secrets if _CONFIG.fullmatch(path) else self._distinctive
+        with contextlib.suppress(OSError):
+            status = os.stat(real)
+            if (
+                secrets
+                and stat.S_ISREG(status.st_mode)
+                and 0 < status.st_size <= MAX_SEARCHED_BYTES
+            ):
+                with open(real, "rb") as file:
+                    content = file.read()
+                return any(secret in content for secret in secrets)
+        return False

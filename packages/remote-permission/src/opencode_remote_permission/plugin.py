@@ -1,0 +1,151 @@
+"""The hooks."""
+
+import threading
+import time
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from opencode_hook_protocol import (
+    Allow,
+    Block,
+    ChangeCall,
+    PermissionEnded,
+    PermissionRequest,
+    Plugin,
+    PluginError,
+    ReadCall,
+    SearchCall,
+    ShellCall,
+    before,
+    decide,
+    on,
+    remote,
+)
+
+from . import audit, rules, store
+from .addresses import check_url
+from .card import Card
+from .guard import Guard
+from .options import RemoteOptions
+
+if TYPE_CHECKING:
+    from .desk import Desk
+
+REPEAT_FAULT_SECONDS = 60
+
+# Projects with the same settings share their connections and their callback port.
+_desks: dict[tuple[RemoteOptions, store.Store], "Desk"] = {}
+_desks_lock = threading.Lock()
+
+
+def load_store(options: RemoteOptions) -> store.Store:
+    stored = store.load()
+    try:
+        if stored.ntfy:
+            insecure = options.allow_insecure_http
+            check_url(stored.ntfy.server, "the ntfy server", insecure=insecure)
+    except ValueError as error:
+        raise PluginError(f"{store.path()}: {error}") from None
+    return stored
+
+
+class RemotePermission(Plugin[RemoteOptions]):
+    name = "remote-permission"
+
+    def start(self) -> None:
+        self._store = load_store(self.options)
+        self._faults: dict[str, float] = {}
+        self._asked: set[str] = set()
+        self._secrets = [*store.secrets_in(self.options), *store.secrets_in(self._store)]
+        self._guard = Guard(self._secrets)
+        if not self.options.webhook_url and not self._store.channels:
+            self.mute(
+                self.rule, self.ask, self.ended, self.read, self.search, self.change, self.run
+            )
+            if self.options.rules:
+                self.toast("No channel is configured, so the rules are not in force.", "warning")
+            return
+        if not self.options.rules:
+            self.mute(self.rule)
+        self.hidden_variables = self._guard.variables()
+        self.local_prompt = self.options.local_prompt
+
+    def stop(self) -> None:
+        if desk := _desks.get((self.options, self._store)):
+            desk.withdraw(lambda card: card.request.id in self._asked)
+
+    @property
+    def desk(self) -> "Desk":
+        from .desk import Desk  # aiohttp takes 0.2 s and 12 MiB, so not before the first request
+
+        with _desks_lock:
+            key = self.options, self._store
+            return _desks.get(key) or _desks.setdefault(key, Desk(*key))
+
+    @decide()
+    def rule(self, request: PermissionRequest) -> Allow | Block | None:
+        ruling = rules.judge(self.options.rules, request, datetime.now(UTC))
+        if not ruling or ruling.action == "ask":
+            return None
+        audit.asked(self._card(request))
+        audit.record("allowed" if ruling.action == "allow" else "denied", request.id, by=ruling.by)
+        return Allow() if ruling.action == "allow" else Block(f"Denied by the user's {ruling.by}.")
+
+    @remote()
+    def ask(self, request: PermissionRequest) -> Allow | Block | None:
+        card = self._card(request)
+        asked_at = datetime.fromtimestamp(request.asked_at, UTC)
+        if ruling := rules.judge(self.options.rules, request, asked_at):
+            audit.asked(card)
+            audit.record("left", request.id, by=ruling.by)
+            return None
+        self._asked.add(request.id)
+        try:
+            answer = self.desk.ask(card, self._report)
+        finally:
+            self._asked.discard(request.id)
+        if answer is None:
+            return None
+        return Allow() if answer.allow else Block(answer.message or f"Denied by {answer.by}.")
+
+    @on(PermissionEnded)
+    def ended(self, event: PermissionEnded) -> None:
+        self.desk.ended(event)
+
+    @before(ReadCall)
+    def read(self, call: ReadCall) -> Block | None:
+        return self._keep_from([call.path])
+
+    @before(SearchCall)
+    def search(self, call: SearchCall) -> Block | None:
+        if call.tool != "glob" and self._guard.below(call.root):
+            return Block("This search would reach the approval channels' secrets. Narrow its path.")
+        return self._keep_from([call.path])
+
+    @before(ChangeCall)
+    def change(self, call: ChangeCall) -> Block | None:
+        paths = [path for file in call.files for path in (file.path, file.move_to) if path]
+        return self._keep_from(paths, changing=True)
+
+    @before(ShellCall)
+    def run(self, call: ShellCall) -> Block | None:
+        if self._guard.in_command(call.command):
+            return Block("Only the person may set up or test an approval channel.")
+        return self._keep_from((named.path for named in call.paths(self.directory)), changing=True)
+
+    def _keep_from(self, paths: Iterable[str], *, changing: bool = False) -> Block | None:
+        if path := self._guard.among(paths, changing=changing):
+            return Block(
+                f"{path} holds an approval channel's secret or log, and is not for agents."
+            )
+        return None
+
+    def _card(self, request: PermissionRequest) -> Card:
+        return Card.of(request, self.directory, self._secrets)
+
+    def _report(self, fault: str) -> None:
+        """Once a minute, since one fault may hit every open request."""
+        if time.monotonic() > self._faults.get(fault, 0):
+            self._faults[fault] = time.monotonic() + REPEAT_FAULT_SECONDS
+            self.toast(fault, "error")

@@ -1,0 +1,115 @@
+"""Rules that settle a request before anyone is asked."""
+
+import fnmatch
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Literal, NamedTuple
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from opencode_hook_protocol import Options, PermissionRequest
+from opencode_hook_protocol.shell import named_paths
+
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+# 1.x's names, which users know from their config.
+ALIASES = {"bash": "shell", "task": "subagent"}
+
+
+def _days(texts: Sequence[str]) -> set[int]:
+    days: set[int] = set()
+    for text in texts:
+        ends = [
+            next((n for n, day in enumerate(DAYS) if len(word) > 2 and day.startswith(word)), -1)
+            for word in text.lower().replace(" ", "").split("-")
+        ]
+        if -1 in ends or len(ends) > 2:
+            raise ValueError('expected days such as "mon-fri" or ["sat", "sun"]')
+        days |= {(ends[0] + n) % 7 for n in range((ends[-1] - ends[0]) % 7 + 1)}
+    return days
+
+
+def _minutes(text: str) -> tuple[int, int]:
+    if found := re.fullmatch(r"(\d\d?)(?::([0-5]\d))? ?- ?(\d\d?)(?::([0-5]\d))?", text):
+        start, end = (int(found[n]) * 60 + int(found[n + 1] or 0) for n in (1, 3))
+        if start != end and start < 24 * 60 and end <= 24 * 60:
+            return start, end
+    raise ValueError('expected hours such as "9-18" or "22:30-06:00"')
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (LookupError, OSError, ValueError):
+        raise ValueError('expected a time zone such as "Europe/Berlin"') from None
+
+
+def _checked_by(parse: Any) -> AfterValidator:
+    return AfterValidator(lambda value: (parse(value), value)[1])
+
+
+Texts = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    Field(min_length=1),
+]
+
+
+def matches(text: str, pattern: str) -> bool:
+    """As in OpenCode: `*` and `?` are wildcards, and `pytest *` also matches a bare `pytest`."""
+    patterns = {pattern, pattern.removesuffix(" *")}
+    return any(fnmatch.fnmatchcase(text, each.replace("[", "[[]")) for each in patterns)
+
+
+class Rule(Options):
+    action: Literal["allow", "deny", "ask"]
+    """`ask` means the local prompt only."""
+    permission: str
+    patterns: Texts = ("*",)
+    weekdays: Annotated[Texts, _checked_by(_days)] = ("mon-sun",)
+    hours: Annotated[str, _checked_by(_minutes)] = "0-24"
+    timezone: Annotated[str, _checked_by(_zone)] | None = None
+
+    def applies(self, permission: str, now: datetime) -> bool:
+        if not matches(permission, ALIASES.get(self.permission, self.permission)):
+            return False
+        local = now.astimezone(_zone(self.timezone) if self.timezone else None)
+        (start, end), minute = _minutes(self.hours), local.hour * 60 + local.minute
+        if start > end > minute:  # hours past midnight belong to the day on which they began
+            return (local.date() - timedelta(days=1)).weekday() in _days(self.weekdays)
+        within = start <= minute and (minute < end or start > end)
+        return within and local.weekday() in _days(self.weekdays)
+
+
+class Ruling(NamedTuple):
+    action: Literal["allow", "deny", "ask"]
+    by: str
+
+
+def _writes_a_file(command: str) -> bool:
+    """`pytest > ~/.profile` does more than `pytest *` was meant to allow."""
+    targets = (named.path for named in named_paths(command, "/.") if named.redirected)
+    return any(not re.fullmatch(r"/dev/null|/\./[\d-]", target) for target in targets)
+
+
+def judge(rules: Sequence[Rule], request: PermissionRequest, now: datetime) -> Ruling | None:
+    """Deny beats ask, which beats allow, whatever their order."""
+    active = [(n, rule) for n, rule in enumerate(rules, 1) if rule.applies(request.permission, now)]
+    writes = request.permission == "shell" and _writes_a_file(request.metadata.get("command", ""))
+
+    def first(action: str, text: str) -> int | None:
+        for number, rule in active:
+            for pattern in rule.patterns if rule.action == action else ():
+                too_narrow = action == "allow" and writes and pattern != "*" and ">" not in pattern
+                if matches(text, pattern) and not too_narrow:
+                    return number
+        return None
+
+    for action in ("deny", "ask"):
+        if number := next(filter(None, (first(action, text) for text in request.patterns)), None):
+            return Ruling(action, f"rule {number}")
+    numbers = {first("allow", text) for text in request.patterns}
+    if not numbers or None in numbers:
+        return None
+    return Ruling("allow", "rule " + ", ".join(map(str, sorted(filter(None, numbers)))))

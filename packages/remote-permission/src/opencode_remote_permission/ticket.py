@@ -1,0 +1,113 @@
+"""One request while channels carry it. All of this runs on the desk's event loop."""
+
+import asyncio
+import hmac
+import secrets
+from collections.abc import Callable
+from typing import NamedTuple
+
+from opencode_hook_protocol import PermissionEnded
+
+from . import audit
+from .card import Card
+
+CONFIRM_SECONDS = 10
+"""For OpenCode to say that it took an answer."""
+ENDED_BY = {
+    "person": "the local prompt",
+    "sibling": "the reject of another request in its session",
+    "host": "the end of the turn",
+}
+
+
+class Answer(NamedTuple):
+    allow: bool
+    by: str
+    message: str = ""
+
+
+class Outcome(NamedTuple):
+    decision: str
+    """`allowed`, `denied`, `withdrawn`, or `left` to the local prompt."""
+    by: str
+
+    def __str__(self) -> str:
+        if self.decision == "left":
+            return f"Left to the local prompt by {self.by}"
+        return f"{self.decision.capitalize()} by {self.by}"
+
+
+def outcome_of(ended: PermissionEnded, answer: Answer | None) -> Outcome:
+    if ended.by in ("sibling", "host"):
+        return Outcome("withdrawn", ENDED_BY[ended.by])
+    by = answer.by if ended.by == "you" and answer else ENDED_BY["person"]
+    return Outcome("allowed" if ended.allowed else "denied", by)
+
+
+class Ticket:
+    def __init__(self, card: Card, token: str, expires_at: float, channels: int) -> None:
+        loop = asyncio.get_running_loop()
+        self.card = card
+        self.token = token
+        """Unguessable, and safe in a URL or a button."""
+        self.expires_at = expires_at
+        self.answer: asyncio.Future[Answer | None] = loop.create_future()
+        """Once this is done, no further answer counts. None leaves the request to the host."""
+        self.outcome: asyncio.Future[Outcome] = loop.create_future()
+        self.reached: dict[str, Callable[[], bool]] = {}
+        """Each channel that delivered it, and whether an answer could come back from there now."""
+        self.declined: set[str] = set()
+        self._channels = channels
+        self.spoiled = False
+        """Somebody tried to answer and was not understood, so silence is no consent."""
+
+    @property
+    def open(self) -> bool:
+        return not self.answer.done()
+
+    def close(self, outcome: Outcome) -> None:
+        """Again after `left`, it only records how the local prompt ended."""
+        if self.open:
+            self.answer.set_result(None)
+        if not self.outcome.done():
+            self.outcome.set_result(outcome)
+        audit.record(outcome.decision, self.card.request.id, by=outcome.by)
+
+    def decline(self, channel: str) -> bool:
+        """Whether that was in time. Once every channel has, there is no timeout either."""
+        if not self.open:
+            return False
+        self.declined.add(channel)
+        self.reached.pop(channel, None)
+        if len(self.declined) == self._channels:
+            self.close(Outcome("left", channel))
+        return True
+
+    async def ended(self) -> Outcome:
+        return await asyncio.shield(self.outcome)
+
+    async def submit(self, answer: Answer) -> bool:
+        """Whether this answer is the one that decided the request."""
+        if self.open:
+            self.answer.set_result(answer)
+            if (await self.ended()).by == answer.by:
+                return True
+        audit.record("late", self.card.request.id, by=answer.by)
+        return False
+
+
+class Tickets:
+    """The open tickets by token. A token is signed, so a closed one is known without being kept."""
+
+    def __init__(self) -> None:
+        self.open: dict[str, Ticket] = {}
+        self._key = secrets.token_bytes(32)
+
+    def _signed(self, nonce: str) -> str:
+        return nonce + hmac.digest(self._key, nonce.encode(), "sha256").hex()[:16]
+
+    def new_token(self) -> str:
+        return self._signed(secrets.token_hex(16))
+
+    def issued(self, token: str) -> bool:
+        return token.isascii() and hmac.compare_digest(token, self._signed(token[:32]))

@@ -1,0 +1,48 @@
+import pytest
+
+from opencode_hook_protocol import ChangeCall, ReadCall, SearchCall, ShellCall
+from opencode_hook_protocol.testing import Driver
+from opencode_remote_permission import audit, store
+from opencode_remote_permission.plugin import RemotePermission
+
+SECRET = "a-long-and-random-secret"
+OPTIONS = {"webhookUrl": "https://example.com/hook", "webhookSecret": SECRET}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.delenv("OPENCODE_PERMISSION_WEBHOOK_URL", raising=False)
+    return tmp_path
+
+
+def test_calls_that_name_a_secret_are_refused(home, monkeypatch):
+    monkeypatch.setenv("MY_HOOK", SECRET)
+    store.save(store.Store())
+    (home / ".env").write_text(f"X={SECRET}")
+    (home / "notes").write_text("nothing")
+    (home / "link").symlink_to(store.path())
+    driver = Driver(RemotePermission, OPTIONS, home)
+    refused = [
+        *(ReadCall(path=f"{home}/{name}") for name in (".env", "link")),
+        ReadCall(path="/proc/self/environ"),
+        SearchCall(tool="grep", path=str(home), root=str(home)),
+        ChangeCall(files=[{"action": "write", "path": str(audit.path())}]),
+        ShellCall(command="cd ~/.config && cat opencode-remote-permission/*"),
+        ShellCall(command="opencode-remote-permission setup ntfy --server https://example.com"),
+    ]
+    allowed = [
+        ShellCall(command="cat notes; opencode-remote-permission log"),
+        SearchCall(tool="glob", path=str(home), root=str(home)),
+    ]
+    assert [call for call in refused + allowed if driver.before(call)] == refused
+    assert "MY_HOOK" in driver.plugin.hidden_variables
+
+
+def test_with_no_channel_it_does_nothing(home):
+    driver = Driver(RemotePermission, None, home)
+    assert driver.before(ReadCall(path="/proc/self/environ")) is None
+    assert not driver.plugin.hidden_variables
+    assert list(home.iterdir()) == []

@@ -1,0 +1,57 @@
+"""A real ntfy server on loopback, and what a phone would do with it."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any, Self
+
+from .processes import free_port
+from .programs import conda_program
+from .server import DIRECT
+from .waiting import wait
+from .webhook import post
+
+
+class Ntfy:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._port = folder, free_port()
+        self.url = f"http://127.0.0.1:{self._port}"
+
+    def __enter__(self) -> Self:
+        config = self._folder / "ntfy.yml"
+        settings = {
+            "listen-http": f"127.0.0.1:{self._port}",
+            "cache-file": str(self._folder / "ntfy.db"),
+        }
+        config.write_text(json.dumps(settings | {"visitor-request-limit-burst": 10**6}))
+        command = [conda_program("ntfy") / "ntfy", "serve", "--config", config]
+        self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        if not wait(self._ready):
+            raise TimeoutError("ntfy did not start")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def _ready(self) -> bool:
+        try:
+            DIRECT.open(f"{self.url}/v1/health").close()
+        except OSError:
+            return False
+        return True
+
+    def messages(self, topic_url: str, count: int = 0) -> list[Any]:
+        """A topic's messages, once there are so many."""
+
+        def poll() -> list[Any]:
+            with DIRECT.open(f"{topic_url}/json?poll=1") as reply:
+                return list(map(json.loads, reply))
+
+        wait(lambda: len(poll()) >= count)
+        return poll()
+
+    @staticmethod
+    def tap(card: Any, label: str) -> None:
+        [action] = [action for action in card["actions"] if action["label"] == label]
+        post(action["url"], action["body"].encode(), secret=None)
