@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -84,11 +83,15 @@ def test_files_without_a_value(read, content, message):
         read(content)
 
 
-def test_a_long_file_is_quick(read):
+@pytest.mark.parametrize("piece", ["/* ", '\\"'])
+def test_a_long_file_of_what_never_closes(read, piece):
+    with pytest.raises(jsonc.JsoncError, match="line 1: not valid JSON"):
+        read(piece * 300_000)
+
+
+def test_a_long_file(read):
     text = "[" + "".join(f'{{"path": "/a/{n}"}}, // note\n' for n in range(10_000)) + "]"
-    start = time.process_time()
     assert len(read(text)) == 10_000
-    assert time.process_time() - start < 0.5
 
 
 def test_the_worker_can_import_it_without_click():

@@ -15,9 +15,12 @@ from .errors import PluginError
 STRING = r'"(?:[^"\\]++|\\.)*+"'
 COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
 
-_IGNORED = re.compile(rf"({STRING})|{COMMENT}|\A\ufeff")
+# What never closes takes the rest of the text, which is then not searched again and again.
+_KEPT = rf'{STRING}|"(?s:.*)|/\*(?!(?s:.*?)\*/)(?s:.*)'
+
+_IGNORED = re.compile(rf"({_KEPT})|{COMMENT}|\A\ufeff")
 # The comma of `[,]` trails nothing: it stays, to be refused.
-_TRAILING_COMMA = re.compile(rf"({STRING}|[\[{{]\s*+,)|,(?=\s*+[\]}}])")
+_TRAILING_COMMA = re.compile(rf"({_KEPT}|[\[{{]\s*+,)|,(?=\s*+[\]}}])")
 _PYTHON_ONLY = re.compile(rf"{STRING}|(NaN|Infinity)")
 
 
