@@ -182,6 +182,9 @@ def test_patterns_cover_both_spellings_and_no_look_alike(home):
         ("ls ~/app/secret", True),
         ("cat ~/app/out/f", True),
         ("~/app/python -V", False),
+        ("cp x ~/app/python", True),
+        ("cd /; cd -; rm -r vendor", True),
+        ("python -c 'import vendor'", False),
         ("rm ~/app/f ~/docs2/f", False),
         ("git commit -m 'update vendor/x'", False),
         ("(cd ~/app && rm -r vendor)", False),
@@ -192,6 +195,41 @@ def test_shell_commands(home, command, refused):
     home.link("app/python", "/bin/sh")
     lists = {"allowed": ["app"], "read_only": ["docs", "project/vendor"], "denied": ["app/secret"]}
     assert bool(home.start(**lists).before(ShellCall(command=command))) is refused
+
+
+def test_with_everything_read_only_ordinary_commands_run(home):
+    home.link("project/.venv/bin/python", "/bin/sh")
+    (home.project / ".venv/pyvenv.cfg").touch()
+    home.config.write_text('{"readOnlyDirectories": ["/"]}')
+    driver = Driver(Allowlist, directory=home.project)
+    for command in [
+        "make 2>/dev/null >/dev/stderr",
+        ".venv/bin/python -c 'print(4 / 2)'",
+        "uv pip list --python .venv/bin/python",
+        "git clone https://example.invalid/a",
+    ]:
+        assert driver.before(ShellCall(command=command)) is None, command
+    for command in ["rm /etc/f", "echo > .venv/bin/python", "cp x /dev/sda"]:
+        assert driver.before(ShellCall(command=command)), command
+
+
+def test_a_link_too_deep_to_look_up_is_refused(home):
+    deep, name = "app", "d" * 200
+    while len(home / f"{deep}/{name}") < os.pathconf("/", "PC_PATH_MAX"):
+        deep += f"/{name}"
+    home.link("app/short", home.folder(deep))
+    home.link(f"app/short/{name}", home.folder("x"))
+    assert fate(home.start(allowed=["app"]), home / f"app/short/{name}/f") == "refused"
+
+
+def test_a_deny_of_the_users_holds_through_a_link_into_the_project(home):
+    home.link("app/in", "project")
+    driver = home.start(allowed=["app"])
+    driver.host["rule"] = lambda path, **_: "deny" if path == home / "project/keys" else "allow"
+    assert (fate(driver, home / "app/in/keys"), fate(driver, home / "app/in/f")) == (
+        "refused",
+        "opens",
+    )
 
 
 def test_a_read_only_workdir_is_refused(home):
@@ -211,6 +249,8 @@ def test_only_a_person_changes_a_config(home, listed):
         f"cat <<EOF | tee ~/.config/opencode/{name}\n{{}}\nEOF",
         f"cd .opencode; sed -i s/a/b/ {name}",
         f"python -c \"open('{name}', 'w')\"",
+        f"uv run python -c \"open('.opencode/{name}', 'w')\"",
+        f"git diff {name}; git diff --output {name}",
         f"git checkout old -- .opencode/{name}",
         f"rm {name.upper()}",
         'cp x opencode-"allowlist".json',

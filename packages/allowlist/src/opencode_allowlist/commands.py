@@ -1,11 +1,13 @@
 """What the allowlist makes of the paths that a shell command names."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 
-from opencode_hook_protocol.paths import Resolver
+from opencode_hook_protocol.paths import Place, Resolver
 from opencode_hook_protocol.shell import NamedPath
 
+from .listing import Access
 from .policy import Decision, Policy, config_refusal
 
 READERS = {
@@ -13,33 +15,49 @@ READERS = {
     *("test", "[", "[[", "echo", "printf", "readlink", "realpath", "opencode-allowlist"),
 }
 GIT_READERS = {"add", "blame", "commit", "diff", "log", "ls-files", "show", "status"}
+STREAMS = re.compile(r"/dev/(null|zero|u?random|tty|std(in|out|err)|fd/\d+)")
 
 
-def _only_reads(named: NamedPath) -> bool:
-    program, verb = [*named.words, "", ""][:2]
+def _only_reads(words: list[str]) -> bool:
+    program, verb = [*words[:2], "", ""][:2]
     program = os.path.basename(program)
-    if named.redirected or any(word.startswith("--output") for word in named.words):
+    if any(word.startswith("--output") for word in words):
         return False
     return program in READERS or (program == "git" and verb in GIT_READERS)
+
+
+def _runs_by_link(place: Place, first_word: bool) -> bool:
+    """Whether this is a link to a program that is being run, or a virtual environment's."""
+    if place.name == place.real or not os.path.isfile(place.real):
+        return False
+    environment = os.path.dirname(os.path.dirname(place.name))
+    return os.access(place.real, os.X_OK) and (
+        first_word or os.path.exists(f"{environment}/pyvenv.cfg")
+    )
 
 
 def judge_command(policy: Policy, paths: Iterable[NamedPath]) -> Iterator[tuple[str, Decision]]:
     """A decision for each word that the allowlist has a say in."""
     resolver, seen = Resolver(), set()
+    words: list[str] = []
+    reader, program = False, ""
     for named in paths:
-        if (key := (named.path, named.redirected, *named.words[:2])) in seen:
+        if named.words is not words:
+            words, reader = named.words, _only_reads(named.words)
+            program = os.path.basename(words[0]) if words and "/" in words[0] else ""
+        first_word = os.path.basename(named.path) == program
+        key = (named.path, named.redirected, reader, first_word)
+        if key in seen or STREAMS.fullmatch(named.path):
             continue
         seen.add(key)
         place = resolver.place(named.path)
-        if policy.is_config(place) and not _only_reads(named):
+        if policy.is_config(place) and (named.redirected or not reader):
             yield named.path, config_refusal(place.spelled)
         elif policy.config.in_use:
             decision = policy.judge(named.path, "enter", resolver)
-            # A virtual environment's interpreter is a link that leads out, and has to be run by it.
-            program = (
-                decision.outcome == "leads out"
-                and not named.redirected
-                and (os.path.isfile(place.real) and os.access(place.real, os.X_OK))
-            )
-            if (decision.entry or decision.outcome == "refused") and not program:
+            denied = decision.entry and decision.entry.access is Access.DENIED
+            if not denied and not named.redirected and _runs_by_link(place, first_word):
+                # Running changes nothing where the link leads, so only its own folder counts.
+                decision = policy.judge(os.path.dirname(named.path), "enter", resolver)
+            if decision.entry or decision.outcome == "refused":
                 yield named.path, decision

@@ -10,6 +10,7 @@ from .listing import Access, Entry, Listing
 
 Use = Literal["read", "search", "edit", "enter"]
 """`enter` is a shell command that names the path or runs in it."""
+PATH_MAX = os.pathconf("/", "PC_PATH_MAX")
 
 
 class Decision(NamedTuple):
@@ -53,6 +54,9 @@ class Policy:
             return config_refusal(place.spelled)
         if not self.config.in_use:
             return Decision("prompts")
+        # Links cannot be looked up past this length, though a shorter spelling still follows them.
+        if use != "enter" and len(os.fsencode(place.real)) >= PATH_MAX:
+            return Decision("refused", f"The real path of {place.spelled} is too long to check.")
         entries = {path: self._governing(path) for path in set(place)}
         return self._restriction(place, entries, use) or self._opening(place, entries, use)
 
@@ -103,7 +107,10 @@ class Policy:
                 return Decision("leads out", f"{reason} {advice}", entries[place.spelled], (path,))
         entry = entries[place.real]
         if not entry or self._in_project(place.real):
-            return Decision("in the project")
+            if self._in_project(place.spelled):
+                return Decision("in the project")
+            reason = "It leads into the project."
+            return Decision("opens", reason, entries[place.spelled], (place.real,))
         aliases = {place.real, place.real.replace(entry.real, entry.directory, 1)}
         if use != "search":  # for which OpenCode does not look at its rules for what is below
             aliases.discard(place.spelled)
