@@ -10,7 +10,7 @@ import pytest
 
 from opencode_bash_guard.grep import read_query
 from opencode_bash_guard.jobs import NoEquivalent
-from opencode_bash_guard.regex import from_posix
+from opencode_bash_guard.regex import from_posix, whole_word
 from opencode_bash_guard.syntax import Command
 from opencode_bash_guard.words import Word
 
@@ -47,3 +47,18 @@ def test_named_classes_are_kept():
 def test_what_the_dialects_read_differently_is_not_translated(pattern):
     with pytest.raises(NoEquivalent):
         from_posix(pattern, extended=True)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["a*", "a|", "(a|b?)+", "^", r"\b", "a{0,2}", "[[:space:]]*", r"[\]a]*", "(?:ab)*?"]
+)
+def test_a_whole_word_that_can_be_empty_is_not_translated(pattern):
+    with pytest.raises(NoEquivalent):
+        whole_word(pattern)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["ab*", "a+?", "(a|)b", "a{1,2}", "[*]", r"\*", r"a\|", "a{10}"]
+)
+def test_a_whole_word_that_cannot_be_empty_is(pattern):
+    assert pattern in whole_word(pattern)

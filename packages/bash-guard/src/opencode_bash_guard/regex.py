@@ -13,6 +13,12 @@ _SET_MEMBER = re.compile(r"(\[:[a-z]+:\])|(.)-(.)|(.)")
 _INTERVAL = re.compile(r"\{([0-9]{0,4})(,[0-9]{0,4})?\}")
 _GNU_ESCAPES = {r"\<": r"\b", r"\>": r"\b"} | {f"\\{c}": f"\\{c}" for c in "bBsSwW"}
 _PERL_ONLY = re.compile(r"\(\?(?![:i])|\\[^dDsSwWbBt\W]|\\[<>]|[*+?}]\+|\{(?![0-9])|\[[^\]]?\[")
+_RIPGREP_TOKEN = re.compile(
+    r"(?P<anchor>[$^]|\\b\{[a-z-]+\}|\\[bBAz<>]|\(\?[a-zA-Z-]+\))"
+    r"|(?P<open>\((?:\?[a-zA-Z-]*+:|\?P?<\w+>)?)"
+    r"|(?:(?P<optional>[*?]|\{0*+(?:,[0-9]*+)?\})|(?P<repeated>\+|\{[0-9,]++\}))\??"
+    r"|\[\^?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]])*+\]?|\\[pPxu]\{\w*+\}|\\x..|\\[pP].|\\.|."
+)
 _SIMPLE_WORD = re.compile(r"\w(?:[\w ]*\w)?")
 
 
@@ -59,7 +65,28 @@ def whole_word(pattern: str) -> str:
     """What `-w` asks for. `\\b` is the same only if the match starts and ends with a letter."""
     if all(_SIMPLE_WORD.fullmatch(option) for option in pattern.split("|")):
         return rf"\b(?:{pattern})\b" if "|" in pattern else rf"\b{pattern}\b"
+    if _may_match_nothing(pattern):
+        raise NoEquivalent("greps disagree on -w with a pattern that can match the empty string")
     return rf"(?:^|\W)(?:{pattern})(?:\W|$)"
+
+
+def _may_match_nothing(pattern: str) -> bool:
+    # For each open group and each of its alternatives, whether each item can be empty.
+    groups: list[list[list[bool]]] = [[[]]]
+    for token in _RIPGREP_TOKEN.finditer(pattern):
+        items = groups[-1][-1]
+        if token["open"]:
+            groups.append([[]])
+        elif token[0] == ")" and len(groups) > 1:
+            empty = any(map(all, groups.pop()))
+            groups[-1][-1].append(empty)
+        elif token[0] == "|":
+            groups[-1].append([])
+        elif token["optional"]:
+            items[-1:] = [True]
+        elif not token["repeated"]:
+            items.append(bool(token["anchor"]))
+    return any(map(all, groups[0]))
 
 
 def _as_extended(token: str, extended: bool) -> str:
