@@ -1,90 +1,22 @@
 """chezmoi-guard against real chezmoi. These tests make the host's file changes themselves."""
 
-import contextlib
-import fcntl
 import json
-import os
-import random
-import secrets
 import subprocess
 import tarfile
 import time
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
-from opencode_chezmoi_guard import plugin
-from opencode_chezmoi_guard.catalog import Catalogs
 from opencode_chezmoi_guard.cli import main
-from opencode_chezmoi_guard.names import Kind
-from opencode_chezmoi_guard.state import State, examine
-from opencode_hook_protocol import Block, ChangeCall, ReadCall, ShellCall
-from opencode_hook_protocol.paths import Resolver
-from opencode_hook_protocol.testing import Driver
-from rig import conda_program
-from rig.dotfiles import Dotfiles
+from rig.dotfiles import agent_at
 
 TEMPLATE = "name = {{ 6 | mul 7 }}\ncolor = red\n"
 
 
-class Agent(Dotfiles):
-    def start(self, options=None):
-        plugin.shared_catalogs.cache_clear()
-        self.driver = Driver(plugin.ChezmoiGuard, options, self.home)
-        self.driver.plugin._prepare()
-        return self
-
-    def text(self, name):
-        """A target's text, or with `@` a source's."""
-        return (self.source / name[1:] if name[0] == "@" else self.home / name).read_text()
-
-    def call(self, name, action, **fields):
-        file = {"action": action, "path": str(self.home / name), **fields}
-        return ChangeCall(id=secrets.token_hex(4), files=[file])
-
-    def change(self, call, transform, meanwhile=lambda: None):
-        verdict = self.driver.before(call)
-        if isinstance(verdict, Block):
-            return verdict.reason
-        path = call.files[0].path
-        file = Path(verdict.paths[path] if verdict else path)
-        meanwhile()
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(transform(file.read_text() if file.exists() else ""))
-        return getattr(self.driver.after(call), "suffix", "")
-
-    def edit(self, name, old, new, **hooks):
-        call = self.call(name, "edit", expects=[old])
-        return self.change(call, lambda text: text.replace(old, new), **hooks)
-
-    def write(self, name, text):
-        return self.change(self.call(name, "write"), lambda _: text)
-
-    def read(self, name):
-        return getattr(self.driver.after(ReadCall(path=str(self.home / name))), "prefix", "")
-
-    def shell(self, command):
-        call = ShellCall(command=command)
-        self.driver.before(call)
-        subprocess.run(command, shell=True, cwd=self.home, check=True)
-        return getattr(self.driver.after(call), "suffix", "")
-
-    @contextlib.contextmanager
-    def locked(self):
-        with self.config.with_name("chezmoistate.boltdb").open() as state:
-            fcntl.flock(state, fcntl.LOCK_EX)
-            yield
-
-
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    path = os.pathsep.join([str(conda_program("git")), os.defpath])
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("PATH", path)
-    for name in [name for name in os.environ if name.startswith("XDG_")]:
-        monkeypatch.delenv(name)
-    return lambda sources, config="": Agent(os.environ, sources, config).start()
+    return agent_at(tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize(
@@ -265,45 +197,6 @@ def test_deleting_or_moving_is_refused(home):
         assert advice in agent.driver.before(call).reason
 
 
-def test_a_locked_chezmoi_loses_nothing_and_our_edit_is_no_drift(home):
-    agent = home({"dot_a": "one"})
-    with agent.locked():
-        result = agent.edit(".a", "one", "two")
-        assert agent.write("unrelated", "x") == ""
-    assert "NOT applied" in result
-    assert "lock" in result
-    assert (agent.text(".a"), agent.text("@dot_a")) == ("one", "two")
-    assert "and applied" in agent.start().edit(".a", "two", "three")
-    assert agent.text(".a") == "three"
-
-
-def test_a_failing_chezmoi_is_not_taken_for_unmanaged(home):
-    agent = home({"dot_a": "one", ".chezmoiignore": "README"})
-    agent.add({".chezmoiignore": "{{ oops", "dot_new": "n"}, apply=False)
-    assert "NOT applied" in agent.edit(".a", "one", "two")
-    assert "chezmoi fails" in agent.write(".new", "x")
-    assert agent.write("unrelated", "x") == ""
-    agent.config.write_text("broken =")
-    assert "NOT applied" in agent.edit(".a", "two", "three")
-    assert "unknown whether" in agent.start().write("unrelated", "x")
-
-
-def test_a_failed_edit_applies_nothing_and_a_new_worker_finishes_one(home):
-    agent = home({"dot_a": "one"})
-    call = agent.call(".a", "edit")
-    agent.driver.before(call)
-    agent.runs()
-    assert agent.driver.after(call.model_copy(update={"failed": True})) is None
-    assert agent.runs() == []
-
-    def replace_the_worker():
-        agent.driver.plugin.stop()
-        agent.start()
-
-    assert "and applied" in agent.edit(".a", "one", "two", meanwhile=replace_the_worker)
-    assert agent.text(".a") == "two"
-
-
 @pytest.mark.parametrize("rules", [{}, {".chezmoiignore": "README"}])
 def test_an_added_or_forgotten_file_is_noticed_by_the_next_call(home, rules):
     agent = home({"dot_d/a": "a", **rules})
@@ -357,44 +250,17 @@ def test_debug_and_explain(home):
     assert CliRunner().invoke(main, ["explain", "/etc/hosts"]).output == "kind:   unmanaged\n"
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_generated_names_are_read_as_chezmoi_reads_them(home, seed):
-    rng = random.Random(seed)
-    file_words = ["create_", "modify_", "symlink_", "run_", "encrypted_", "private_", "readonly_"]
-    file_words += ["empty_", "executable_", "literal_", "dot_", "exact_"]
-    folder_words = ["exact_", "private_", "external_", "literal_", "dot_", "run_"]
+def test_a_template_edit_without_effect_says_so_and_creates_no_file(home):
+    other = "{{ if false }}one{{ end }}"
+    agent = home({"dot_absent.tmpl": other, "dot_t.tmpl": other + 'o{{ "ne" }}'})
+    for name in (".absent", ".t"):
+        assert "is as it was" in agent.edit(name, "one", "two")
+    assert "two" in agent.text("@dot_absent.tmpl")
+    assert not (agent.home / ".absent").exists()
 
-    def name(words, stem):
-        chosen = rng.sample(words, rng.randint(0, 3))
-        return "".join(sorted(chosen, key=words.index) if rng.random() < 0.6 else chosen) + stem
 
-    agent = home({})
-    agent.encrypt(".secret", "x")
-    sources = {}
-    for n in range(300):
-        folder = name(folder_words, f"d{n}/") * (n % 3 == 0)
-        suffixes = "".join(rng.sample([".tmpl", ".literal", ".age"], rng.randint(0, 3)))
-        sources[folder + name(file_words, f"f{n}") + suffixes] = "{{ 1 }}"
-    agent.add(sources, apply=False)
-
-    def managed(kinds):
-        listed = agent.chezmoi("managed", "--path-style=all", "--format=json", "--include", kinds)
-        return {e["absolute"]: e["sourceAbsolute"] for e in json.loads(listed).values()}
-
-    catalog, everything = Catalogs().current(), managed("files,symlinks")
-    found = {target: catalog.find(target, Resolver()) for target in everything}
-    assert {target: dotfile.source.path for target, dotfile in found.items()} == everything
-    assert len(found) > 200
-
-    def of(*kinds):
-        return {target for target, dotfile in found.items() if dotfile.kind in kinds}
-
-    assert of(Kind.SYMLINK) == set(managed("symlinks"))
-    modifiers = {target for target, source in everything.items() if "/modify_encrypted_" in source}
-    assert of(Kind.ENCRYPTED) - modifiers == set(managed("encrypted"))
-    rendered = sorted(of(Kind.PLAIN, Kind.TEMPLATE))
-    agent.chezmoi("apply", "--parent-dirs", *rendered)
-    assert {target for target in rendered if Path(target).read_text() == "1"} == of(Kind.TEMPLATE)
-    assert {examine(found[target], catalog.settings) for target in of(Kind.PLAIN)} == {
-        State.APPLIED
-    }
+def test_a_forgotten_file_is_not_taken_for_an_external(home):
+    agent = home({"dot_a": "one", ".chezmoiexternal.json": "{}"})
+    time.sleep(0.05)
+    agent.start().chezmoi("forget", "--force", ".a")
+    assert agent.write(".a", "two") == ""

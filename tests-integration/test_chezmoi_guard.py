@@ -71,16 +71,18 @@ def test_patches(major):
         dotfiles.encrypt(".secret", "token\n")
         header = f"*** Update File: {box.home}/.b"
         first = f"*** Update File: ../.a\n@@\n-one\n+{header}"
-        secret, deleted, generated, done, again = box.run(
+        secret, deleted, generated, anchored, done, again = box.run(
             box.patch(first, "*** Update File: ../.secret\n@@\n-token\n+plain"),
             box.patch(first, "*** Delete File: ../.b"),
             box.patch(first, "*** Update File: ../.t\n@@\n-n = 42\n+n = 1"),
+            box.patch("*** Update File: ../.t\n@@ n = 42\n-red\n+blue"),
             box.patch(first, f"{header}\n@@\n-one\n+two", "*** Add File: new.txt\n+new"),
             box.patch(f"*** Update File: ../.a\n@@\n {header}\n+end"),
         )
         assert "chezmoi edit" in secret
         assert "chezmoi destroy" in deleted
         assert "not in the chezmoi template" in generated
+        assert "not in the chezmoi template" in anchored
         assert done.count("and applied") == 2
         assert "and applied" in again
         assert both(dotfiles) == (f"{header}\nend\n",) * 2

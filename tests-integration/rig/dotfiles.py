@@ -1,9 +1,16 @@
 """A home whose dotfiles real chezmoi manages."""
 
+import contextlib
+import fcntl
 import os
+import secrets
 import shlex
 import subprocess
 from pathlib import Path
+
+from opencode_chezmoi_guard import plugin
+from opencode_hook_protocol import Block, ChangeCall, ReadCall, ShellCall
+from opencode_hook_protocol.testing import Driver
 
 from .programs import conda_program
 from .waiting import PATIENCE
@@ -60,6 +67,67 @@ class Dotfiles:
         lines = self._runs.read_text().splitlines() if self._runs.exists() else []
         self._runs.write_text("")
         return lines
+
+
+class Agent(Dotfiles):
+    """Drives chezmoi-guard without a host, and makes the host's file changes itself."""
+
+    def start(self, options=None):
+        plugin.shared_catalogs.cache_clear()
+        self.driver = Driver(plugin.ChezmoiGuard, options, self.home)
+        self.driver.plugin._prepare()
+        return self
+
+    def text(self, name):
+        """A target's text, or with `@` a source's."""
+        return (self.source / name[1:] if name[0] == "@" else self.home / name).read_text()
+
+    def call(self, name, action, **fields):
+        file = {"action": action, "path": str(self.home / name), **fields}
+        return ChangeCall(id=secrets.token_hex(4), files=[file])
+
+    def change(self, call, transform, meanwhile=lambda: None):
+        verdict = self.driver.before(call)
+        if isinstance(verdict, Block):
+            return verdict.reason
+        path = call.files[0].path
+        file = Path(verdict.paths[path] if verdict else path)
+        meanwhile()
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(transform(file.read_text() if file.exists() else ""))
+        return getattr(self.driver.after(call), "suffix", "")
+
+    def edit(self, name, old, new, **hooks):
+        call = self.call(name, "edit", expects=[old])
+        return self.change(call, lambda text: text.replace(old, new), **hooks)
+
+    def write(self, name, text):
+        return self.change(self.call(name, "write"), lambda _: text)
+
+    def read(self, name):
+        return getattr(self.driver.after(ReadCall(path=str(self.home / name))), "prefix", "")
+
+    def shell(self, command):
+        call = ShellCall(command=command)
+        self.driver.before(call)
+        subprocess.run(command, shell=True, cwd=self.home, check=True)
+        return getattr(self.driver.after(call), "suffix", "")
+
+    @contextlib.contextmanager
+    def locked(self):
+        with self.config.with_name("chezmoistate.boltdb").open() as state:
+            fcntl.flock(state, fcntl.LOCK_EX)
+            yield
+
+
+def agent_at(home, monkeypatch):
+    """Makes `home` this process's own. Returns a function from sources and config to an `Agent`."""
+    path = os.pathsep.join([str(conda_program("git")), os.defpath])
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", path)
+    for name in [name for name in os.environ if name.startswith("XDG_")]:
+        monkeypatch.delenv(name)
+    return lambda sources, config="": Agent(os.environ, sources, config).start()
 
 
 def _write(path: Path, text: str) -> Path:

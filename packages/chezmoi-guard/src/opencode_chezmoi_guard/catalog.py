@@ -101,9 +101,16 @@ class Catalog:
         trail = self._tree.trail(relative)
         if not trail.source and _has(trail, ".chezmoiexternal"):
             self._index.bring_up_to_date(trail, listed=True)
+            if self._external(relative):  # or else a file that was forgotten since the last list
+                self._index.bring_up_to_date(trail, listed=False)
             if fate := self._external(relative):
                 return fate
         return Fate.STRAY if trail.stray and self._is_deleted(trail.stray, trail) else None
+
+    def doubt(self, path: str) -> str | None:
+        """Why a real path that `find` does not know may be managed all the same."""
+        relative = self.relative(path)
+        return (self.error or self._tree.trail(relative).error) if relative else None
 
     def prepare(self) -> None:
         """Read the index now if it will be needed, so that no call waits for it."""
@@ -128,7 +135,13 @@ class Catalog:
             return True
         folder = os.path.dirname(os.path.join(self.settings.destination, stray))
         try:
-            status = chezmoi.run("status", "--exclude=scripts,templates,encrypted", "--", folder)
+            status = chezmoi.ask(
+                "status",
+                "--path-style=relative",
+                "--exclude=scripts,templates,encrypted",
+                "--",
+                folder,
+            )
         except ChezmoiError:
             return True
         return any(line[1:] == b"D " + os.fsencode(stray) for line in status.splitlines())

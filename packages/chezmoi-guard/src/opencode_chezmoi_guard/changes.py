@@ -1,5 +1,6 @@
 """One edit, write or patch, over all the files that it touches."""
 
+import contextlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,6 +27,16 @@ def _lines(text: str) -> str:
     return "\n".join(line.strip() for line in text.strip().splitlines())
 
 
+@contextlib.contextmanager
+def _refusing(dotfile: Dotfile) -> Iterator[None]:
+    try:
+        yield
+    except ChezmoiError as error:
+        raise Refusal(words.failing(dotfile, str(error))) from None
+    except OSError as error:
+        raise Refusal(words.inaccessible(dotfile.target, str(error))) from None
+
+
 def managed(catalog: Catalog, path: str, *, follow: bool = True) -> Dotfile | None:
     try:
         dotfile = catalog.find(path, Resolver(), follow=follow)
@@ -33,10 +44,8 @@ def managed(catalog: Catalog, path: str, *, follow: bool = True) -> Dotfile | No
         raise Refusal(words.loop(path)) from None
     if dotfile is None:
         return None
-    try:
+    with _refusing(dotfile):
         return None if catalog.is_ignored(dotfile) else dotfile
-    except ChezmoiError as error:
-        raise Refusal(words.failing(dotfile, str(error))) from None
 
 
 class Change:
@@ -45,6 +54,7 @@ class Change:
     def __init__(self, catalog: Catalog, call: ChangeCall) -> None:
         self._catalog = catalog
         self._files = call.files
+        self._call = f"{call.session} {call.id}"
         self._ledgers: dict[str, Ledger] = {}
         self.dotfiles = self._find()
 
@@ -60,6 +70,10 @@ class Change:
                 raise Refusal(words.moved_onto(dotfile))
         return found
 
+    def has_begun(self) -> bool:
+        """Whether a worker, this one or an earlier one, redirected the call."""
+        return any(edit.is_under_way(dotfile, self._call) for dotfile in self.dotfiles.values())
+
     def lock(self) -> None:
         until = time.monotonic() + WAIT_SECONDS
         # In one order, so that two patches cannot wait for each other.
@@ -69,6 +83,8 @@ class Change:
                 self._ledgers[target].acquire(until)
             except Busy:
                 raise Refusal(words.busy(target)) from None
+            except OSError as error:
+                raise Refusal(words.inaccessible(target, str(error))) from None
         if self._ledgers:  # the edit that we waited for may have renamed a source
             self.dotfiles = self._find()
 
@@ -80,18 +96,21 @@ class Change:
         """The source to change in place of each path. Raises `Refusal` for the whole call."""
         for file in self._files:
             if dotfile := self.dotfiles.get(file.path):
-                _check(file, dotfile)
+                with _refusing(dotfile):
+                    _check(file, dotfile)
         for dotfile in self._redirected():
-            try:
-                edit.begin(dotfile, self._catalog.settings, self._ledgers[dotfile.target])
-            except ChezmoiError as error:
-                raise Refusal(words.failing(dotfile, str(error))) from None
+            with _refusing(dotfile):
+                edit.begin(
+                    dotfile, self._catalog.settings, self._ledgers[dotfile.target], self._call
+                )
         return {p: d.source.path for p, d in self.dotfiles.items() if d.target in self._ledgers}
 
     def finish(self, failed: bool) -> Iterator[words.Note]:
         for dotfile in self._redirected():
             ledger = self._ledgers[dotfile.target]
-            if note := edit.finish(dotfile, self._catalog.settings, ledger, failed):
+            if not failed:
+                yield edit.finish(dotfile, self._catalog.settings, ledger, self._call)
+            elif note := edit.abandon(dotfile, ledger, self._call, len(self._files) > 1):
                 yield note
         for file in [] if failed else self._files:
             if file.action != "delete" and (note := self._warning(file.move_to or file.path)):
@@ -106,8 +125,8 @@ class Change:
         if dotfile := self.dotfiles.get(path):
             return None if dotfile.kind in REDIRECTED else words.edited_in_place(dotfile)
         real = Resolver().place(path).real
-        if self._catalog.error and self._catalog.relative(real):
-            return words.unknown(path, self._catalog.error)
+        if error := self._catalog.doubt(real):
+            return words.unknown(path, error)
         fate = self._catalog.fate(real)
         return words.fate(path, fate) if fate else None
 
@@ -122,6 +141,6 @@ def _check(file: FileChange, dotfile: Dotfile) -> None:
         if file.action == "write":
             raise Refusal(words.whole_template(dotfile))
         # Left to the host, a loose match could replace a template action with its output.
-        template = _lines(Path(dotfile.source.path).read_text(errors="replace"))
+        template = _lines(Path(dotfile.source.path).read_text("utf-8", "replace"))
         if not all(_lines(passage) in template for passage in file.expects):
             raise Refusal(words.not_in_template(dotfile))

@@ -37,7 +37,7 @@ def explain(path: str) -> None:
         facts = _facts(Catalogs().current(), path)
     except LinkLoop:
         raise click.ClickException(visible(f"{path} is a loop of symlinks")) from None
-    except ChezmoiError as error:
+    except (ChezmoiError, OSError) as error:
         raise click.ClickException(visible(str(error))) from None
     for label, text in facts.items():
         click.echo(visible(f"{label + ':':8}{text}"))
@@ -50,6 +50,8 @@ def _facts(catalog: Catalog | None, path: str) -> dict[str, str]:
         raise ChezmoiError(catalog.error)
     dotfile = catalog.find(path, Resolver())
     if dotfile is None:
+        if error := catalog.doubt(os.path.realpath(path)):
+            raise ChezmoiError(error)
         fate = catalog.fate(os.path.realpath(path))
         return {"kind": fate.value if fate else "unmanaged"}
     places = {"target": dotfile.target, "source": dotfile.source.path}

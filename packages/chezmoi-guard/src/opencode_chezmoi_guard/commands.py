@@ -45,5 +45,5 @@ def _is_reverted(catalog: Catalog, dotfile: Dotfile) -> bool:
         if dotfile.kind not in REDIRECTED:
             return True
         return compare(dotfile, catalog.settings, wanted(dotfile)) is not State.APPLIED
-    except ChezmoiError:
+    except (ChezmoiError, OSError):
         return True

@@ -11,6 +11,8 @@ from .settings import changed_at
 from .tree import Trail, settled
 
 RETRY_SECONDS = 10
+BACK_OFF = 20
+"""After a slow failure, the last list stands in for this many times as long as it took."""
 
 
 def _rules_changed(trail: Trail) -> int:
@@ -25,7 +27,7 @@ class Index:
         self.sources: dict[str, str] = {}
         """Each target's source, both relative. It stays the last good list while chezmoi fails."""
         self._read_at = 0
-        self._failure: tuple[float, int, str] | None = None
+        self._failure: tuple[float, float, int, str] | None = None
         self._lock = threading.Lock()
 
     def bring_up_to_date(self, trail: Trail, *, listed: bool) -> str | None:
@@ -38,16 +40,18 @@ class Index:
             if self._read_at and settled(changed, self._read_at):
                 return None
             if self._failure:
-                when, changed_then, error = self._failure
-                if changed <= changed_then and time.monotonic() - when < RETRY_SECONDS:
+                when, took, changed_then, error = self._failure
+                pause = max(RETRY_SECONDS, BACK_OFF * took if listed else 0)
+                if changed <= changed_then and time.monotonic() - when < pause:
                     return error
-            started = time.time_ns()
+            started, began = time.time_ns(), time.monotonic()
             try:
-                output = chezmoi.run(
+                output = chezmoi.ask(
                     "managed", "--exclude=remove,scripts", "--path-style=all", "--format=json"
                 )
             except ChezmoiError as failure:
-                self._failure = time.monotonic(), changed, str(failure)
+                now = time.monotonic()
+                self._failure = now, now - began, changed, str(failure)
                 return str(failure)
             entries = json.loads(output) or {}
             self.sources = {target: entry["sourceRelative"] for target, entry in entries.items()}

@@ -17,10 +17,10 @@ class Unapplied(BaseModel):
     version: Literal[1] = 1
     target: str
     source: str
-    under_way: bool
-    """The edit has not ended, so the source may have changed since."""
-    differed: bool
-    """The source already held an edit of ours when this one began."""
+    saved: bool
+    """The source with that digest holds an edit of ours."""
+    call: str | None
+    """The tool call that is under way. Only its end may take a change of the source for ours."""
 
 
 def digest(content: bytes) -> str:
@@ -60,7 +60,7 @@ class Ledger:
     def read(self) -> Unapplied | None:
         try:
             return Unapplied.model_validate_json(self._path.read_bytes())
-        except (FileNotFoundError, ValidationError):
+        except (OSError, ValidationError):
             return None  # the difference then counts as drift, which changes nothing
 
     def write(self, record: Unapplied) -> None:

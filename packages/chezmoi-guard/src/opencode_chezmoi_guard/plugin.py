@@ -91,6 +91,8 @@ class ChezmoiGuard(Plugin[ChezmoiGuardOptions]):
                     return None
                 try:
                     change = Change(catalog, call)
+                    if call.failed and not change.has_begun():
+                        return None
                     held.callback(change.release)
                     change.lock()
                 except Refusal as refusal:

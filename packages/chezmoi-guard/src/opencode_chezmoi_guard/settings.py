@@ -48,7 +48,7 @@ def defaults() -> Settings:
 
 
 def ask_chezmoi() -> Settings:
-    config = json.loads(chezmoi.run("dump-config", "--format=json"))
+    config = json.loads(chezmoi.ask("dump-config", "--format=json"))
     # With no `encryption` key, chezmoi uses whichever of the two is configured.
     encryption = config["encryption"] or next(
         (tool for tool in ("gpg", "age") if _is_configured(config[tool])), ""

@@ -9,7 +9,7 @@ from . import chezmoi
 from .catalog import Dotfile
 from .ledger import Ledger, digest
 from .names import Kind
-from .settings import Settings
+from .settings import Settings, changed_at
 
 
 class State(Enum):
@@ -26,7 +26,10 @@ def fingerprint(target: str) -> str:
         return digest(b"link " + os.fsencode(os.readlink(target)))
     if not os.path.isfile(target):
         return "other" if os.path.exists(target) else "missing"
-    return f"{digest(Path(target).read_bytes())} {os.stat(target).st_mode:o}"
+    try:
+        return f"{digest(Path(target).read_bytes())} {os.stat(target).st_mode:o}"
+    except OSError:
+        return f"unreadable {changed_at(target)}"
 
 
 def source_digest(dotfile: Dotfile) -> str:
@@ -37,7 +40,7 @@ def wanted(dotfile: Dotfile) -> bytes:
     """What the source says that the target holds. Runs chezmoi, unless it is a plain file."""
     if dotfile.kind is Kind.PLAIN:
         return Path(dotfile.source.path).read_bytes()
-    return chezmoi.run("cat", "--", dotfile.target)
+    return chezmoi.ask("cat", "--", dotfile.target)
 
 
 def would_be_deleted(dotfile: Dotfile, content: bytes) -> bool:
@@ -79,12 +82,13 @@ def compare(dotfile: Dotfile, settings: Settings, content: bytes) -> State:
 
 
 def examine(dotfile: Dotfile, settings: Settings) -> State:
-    """For a plain file or a template."""
+    """For a plain file or a template. Raises `ChezmoiError` or `OSError`."""
     record = Ledger(dotfile.target).read()
     ours = (
         record is not None
+        and record.saved
         and record.target == fingerprint(dotfile.target)
-        and (record.under_way or record.source == source_digest(dotfile))
+        and record.source == source_digest(dotfile)
     )
     try:
         state = compare(dotfile, settings, wanted(dotfile))

@@ -23,6 +23,7 @@ class Folder(NamedTuple):
     settled: bool
     sources: dict[str, Source]
     rules: list[str]
+    error: str | None = None
 
 
 class Trail(NamedTuple):
@@ -35,6 +36,8 @@ class Trail(NamedTuple):
     """The files that may ignore the target or supply it from an external, and what they read."""
     changed: int
     """When any folder on the way last changed."""
+    error: str | None = None
+    """Why the folder that would hold the source cannot be listed."""
 
 
 def settled(changed: int, at: int) -> bool:
@@ -61,6 +64,8 @@ class Tree:
             folder = self._folder(source.path, verbatim)
             rules += folder.rules
             changed = max(changed, folder.changed)
+            if folder.error and part not in folder.sources:
+                return Trail(None, None, rules, changed, folder.error)
             if part not in folder.sources:
                 exact = "exact_" in source.name.attributes
                 return Trail(None, "/".join(parts[:depth]) if exact else None, rules, changed)
@@ -72,13 +77,19 @@ class Tree:
         if known and known.changed == changed and known.settled:
             return known
         folder = Folder(changed, settled(changed, time.time_ns()), {}, [])
-        for entry in os.scandir(path) if os.path.isdir(path) else ():
+        try:
+            entries = list(os.scandir(path))
+        except (FileNotFoundError, NotADirectoryError):
+            entries = []
+        except OSError as error:
+            return (known or folder)._replace(error=str(error))
+        for entry in entries:
             if verbatim:
                 folder.sources[entry.name] = Source(entry.path, _verbatim_name(entry))
             elif entry.name.startswith(RULES):
                 folder.rules.append(entry.path)
             elif not entry.name.startswith("."):
-                is_folder = entry.is_dir()
+                is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
                 name = (
                     directory_name(entry.name) if is_folder else file_name(entry.name, self._suffix)
                 )

@@ -97,6 +97,10 @@ def failing(dotfile: Dotfile, error: str) -> str:
     )
 
 
+def inaccessible(target: str, error: str) -> str:
+    return f"Nothing was changed: {target} cannot be checked against its chezmoi source.\n{error}"
+
+
 def busy(target: str) -> str:
     return (
         f"Nothing was changed: another edit of {target} is waiting.\nTry again once it has ended."
@@ -116,6 +120,27 @@ def not_applied(dotfile: Dotfile, cause: str) -> Note:
     return Note(
         f"Saved to {dotfile.source.path}, but NOT applied to {dotfile.target}.\n"
         f"Cause: {cause}\nOnce that is dealt with, run {_do('apply', dotfile)}."
+    )
+
+
+def without_effect(dotfile: Dotfile) -> Note:
+    return Note(
+        f"Saved to {dotfile.source.path}, but {dotfile.target} is as it was.\n"
+        "The edit is in a part of the template that has no effect on this machine. Read the source."
+    )
+
+
+def unconfirmed(dotfile: Dotfile, cause: str) -> Note:
+    return Note(
+        f"NOT applied to {dotfile.target}, and {dotfile.source.path} may lack the edit too.\n"
+        f"Cause: {cause}"
+    )
+
+
+def changed_by_failed_call(dotfile: Dotfile) -> Note:
+    return Note(
+        f"The call failed, but {dotfile.source.path} has changed.\n"
+        f"That is NOT applied to {dotfile.target}; {_do('diff', dotfile)} shows the change."
     )
 
 

@@ -1,0 +1,176 @@
+"""chezmoi-guard when chezmoi, the files or OpenCode let it down."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from opencode_chezmoi_guard import chezmoi, index
+from rig.dotfiles import agent_at
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    return agent_at(tmp_path, monkeypatch)
+
+
+def test_a_locked_chezmoi_loses_nothing_and_our_edit_is_no_drift(home):
+    agent = home({"dot_a": "one"})
+    with agent.locked():
+        result = agent.edit(".a", "one", "two")
+        assert agent.write("unrelated", "x") == ""
+    assert "NOT applied" in result
+    assert "lock" in result
+    assert (agent.text(".a"), agent.text("@dot_a")) == ("one", "two")
+    assert "and applied" in agent.start().edit(".a", "two", "three")
+    assert agent.text(".a") == "three"
+
+
+def test_a_failing_chezmoi_is_not_taken_for_unmanaged(home):
+    agent = home({"dot_a": "one", ".chezmoiignore": "README"})
+    agent.add({".chezmoiignore": "{{ oops", "dot_new": "n"}, apply=False)
+    assert "NOT applied" in agent.edit(".a", "one", "two")
+    assert "chezmoi fails" in agent.write(".new", "x")
+    assert agent.write("unrelated", "x") == ""
+    agent.config.write_text("broken =")
+    assert "NOT applied" in agent.edit(".a", "two", "three")
+    assert "unknown whether" in agent.start().write("unrelated", "x")
+
+
+def test_a_failed_edit_applies_nothing_and_a_new_worker_finishes_one(home):
+    agent = home({"dot_a": "one"})
+    call = agent.call(".a", "edit")
+    agent.driver.before(call)
+    agent.runs()
+    assert agent.driver.after(call.model_copy(update={"failed": True})) is None
+    assert agent.runs() == []
+
+    def replace_the_worker():
+        agent.driver.plugin.stop()
+        agent.start()
+
+    assert "and applied" in agent.edit(".a", "one", "two", meanwhile=replace_the_worker)
+    assert agent.text(".a") == "two"
+
+
+def test_a_refused_call_does_not_turn_our_edit_into_drift(home):
+    agent = home({"dot_t.tmpl": "red"})
+    assert "NOT applied" in agent.edit(".t", "red", "{{ oops")
+    assert "flatten" in agent.write(".t", "flat")
+    assert "and applied" in agent.edit(".t", "{{ oops", "blue")
+
+
+@pytest.mark.parametrize("end", ["apply fails", "OpenCode quits", "the person rejects"])
+def test_a_later_change_to_the_source_is_never_taken_for_ours(home, end):
+    agent = home({"dot_a": "one"})
+    if end == "apply fails":
+        with agent.locked():
+            agent.edit(".a", "one", "two")
+    elif end == "OpenCode quits":
+        agent.driver.before(agent.call(".a", "edit"))
+        agent.driver.plugin.stop()
+    else:
+        agent.driver.before(call := agent.call(".a", "edit"))
+        agent.add({"dot_a": "the person's"}, apply=False)
+        agent.driver.after(call.model_copy(update={"failed": True}))
+    agent.start().add({"dot_a": "the person's"}, apply=False)
+    for _ in range(2):
+        assert "differs from its source" in agent.write(".a", "three")
+    assert (agent.text(".a"), agent.text("@dot_a")) == ("one", "the person's")
+
+
+def test_the_end_of_a_refused_call_leaves_another_edit_alone(home):
+    agent = home({"dot_a": "one"})
+    refused = agent.call(".a", "edit").model_copy(update={"failed": True})
+    assert "and applied" in agent.edit(
+        ".a", "one", "two", meanwhile=lambda: agent.driver.after(refused)
+    )
+    assert len(agent.driver.toasts) == 1
+
+
+def test_a_patch_that_fails_half_way_says_what_it_left(home):
+    agent = home({"dot_a": "one"})
+    call = agent.call(".a", "edit")
+    call.files.extend(agent.call("other", "edit").files)
+    agent.driver.before(call)
+    agent.add({"dot_a": ""}, apply=False)
+    assert "NOT applied" in agent.driver.after(call.model_copy(update={"failed": True})).suffix
+    assert (agent.text(".a"), agent.text("@empty_dot_a")) == ("one", "")
+    assert "and applied" in agent.write(".a", "two")
+
+
+def test_hooks_that_print_and_other_defaults_in_the_config(home):
+    config = 'status.pathStyle = "absolute"\n' + "".join(
+        f'hooks.{event}.pre = {{command = "echo", args = ["hello"]}}\n'
+        for event in ("read-source-state", "dump-config")
+    )
+    agent = home({"dot_t.tmpl": "one", "exact_e/kept": "k", ".chezmoiignore": "README"}, config)
+    assert "and applied" in agent.edit(".t", "one", "two")
+    assert "deletes" in agent.write("e/new", "x")
+
+
+def test_a_source_directory_that_vanishes_in_mid_call(home):
+    agent = home({"dot_a": "one"})
+    call = agent.call(".a", "edit")
+    agent.driver.before(call)
+    shutil.rmtree(agent.source)
+    assert "may lack the edit" in agent.driver.after(call).suffix
+    assert agent.write(".a", "two") == ""
+
+
+def forbid(monkeypatch, owner, function, path):
+    """A mode would not stop root."""
+    allowed = getattr(owner, function)
+
+    def checked(opened, *args, **kwargs):
+        if str(opened) == str(path):
+            raise PermissionError(13, "Permission denied", str(path))
+        return allowed(opened, *args, **kwargs)
+
+    monkeypatch.setattr(owner, function, checked)
+
+
+@pytest.mark.parametrize("name", [".t", ".local/share/chezmoi/dot_t.tmpl"])
+def test_an_unreadable_file_refuses_only_its_own_edit(home, monkeypatch, name):
+    agent = home({"dot_t.tmpl": "one"})
+    forbid(monkeypatch, Path, "open", agent.home / name)
+    for _ in range(2):
+        assert "Permission denied" in agent.edit(".t", "one", "two")
+    assert agent.shell("ls -l .t") == ""
+
+
+def test_an_unreadable_source_folder_blocks_no_unrelated_edit(home, monkeypatch):
+    agent = home({"dot_d/a": "one"})
+    (agent.source / "loop").symlink_to("loop")
+    forbid(monkeypatch, os, "scandir", agent.source / "dot_d")
+    assert agent.write("unrelated", "x") == ""
+    assert "unknown whether" in agent.write(".d/a", "two")
+
+
+def test_a_state_folder_that_cannot_be_made_refuses_only_dotfiles(home):
+    agent = home({"dot_a": "one"})
+    (agent.home / ".local/state").write_text("")
+    assert "Nothing was changed" in agent.write(".a", "two")
+    assert agent.write("unrelated", "x") == ""
+
+
+def test_a_chezmoi_that_hangs_is_not_waited_for_again_and_again(home, monkeypatch):
+    agent = home({".chezmoiexternal.json": "{}"})
+    clock, runs = [0], []
+
+    def hang(*arguments):
+        runs.append(arguments)
+        clock[0] += chezmoi.SECONDS
+        raise chezmoi.ChezmoiError("took too long")
+
+    monkeypatch.setattr(chezmoi, "ask", hang)
+    fake = SimpleNamespace(monotonic=lambda: clock[0], time_ns=time.time_ns)
+    monkeypatch.setattr(index, "time", fake)
+    agent.add({".chezmoiexternal.json": "{ }"}, apply=False)
+    for _ in range(5):
+        assert agent.write("unrelated", "x") == ""
+        clock[0] += 60
+    assert len(runs) == 1
