@@ -60,6 +60,7 @@ def test_the_webhook_answers_and_gets_the_same_on_both_hosts(box, hook):
     assert (edit["permission"], edit["patterns"], *edit["metadata"]) == (
         "edit",
         ["src/a.txt"],
+        "files",
         "diff",
     )
     assert "-one\n+two" in edit["metadata"]["diff"]

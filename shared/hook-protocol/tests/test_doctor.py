@@ -116,7 +116,7 @@ def test_a_list_that_this_host_ignores(user, patient):
     assert 'OpenCode 1.x ignores "plugins"' in fault
 
 
-@pytest.mark.parametrize(("major", "effect", "lines"), [(1, "twice", 2), (2, "duplicate", 1)])
+@pytest.mark.parametrize(("major", "effect", "lines"), [(1, "ignored", 2), (2, "duplicate", 1)])
 def test_listed_globally_and_in_the_project(user, patient, major, effect, lines):
     user.has_host(major)
     user.write(user.config, listing(maxLines=1))

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from pydantic import BaseModel
-
 from opencode_hook_protocol import (
     Allow,
     Block,
@@ -15,6 +13,7 @@ from opencode_hook_protocol import (
     ReadCall,
     SearchCall,
     ShellCall,
+    ToolCall,
     before,
     decide,
     directories,
@@ -30,10 +29,6 @@ from .report import report
 MOST_LISTED = 200
 """Entries of each kind that the agent is shown, to spare its context."""
 READING_TOOLS = ("read", "grep", "glob", "lsp")
-
-
-class Nothing(BaseModel):
-    pass
 
 
 class Allowlist(Plugin):
@@ -87,9 +82,9 @@ class Allowlist(Plugin):
         "listAllowedDirectories",
         "List the directories outside the project that you may use without a prompt, and those "
         "that are read-only or denied. Only the person can change the list.",
-        Nothing,
+        ToolCall,
     )
-    def list_directories(self, _: Nothing) -> str:
+    def list_directories(self, _: ToolCall) -> str:
         return "\n".join(report(self.policy.config, MOST_LISTED))
 
     def _check(

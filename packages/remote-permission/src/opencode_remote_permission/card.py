@@ -12,6 +12,7 @@ from opencode_hook_protocol.text import visible
 from .masking import mask
 
 MAX_FIELD_CHARS = 100_000
+OUTSIDE = "external_directory"
 
 
 def utf8_size(text: str) -> int:
@@ -83,12 +84,15 @@ class Card:
         """The command or the diff. Channels `shorten` it to fit."""
         request = self.request
         rest = {
-            k: v for k, v in request.metadata.items() if k not in ("command", "workdir", "diff")
+            k: v
+            for k, v in request.metadata.items()
+            if k not in ("command", "workdir", "files", "diff")
         }
         parts = [
             ""
             if request.permission == "shell" and "command" in request.metadata
             else "\n".join(request.patterns),
+            *(request.metadata.get("files", ()) if request.permission == OUTSIDE else ()),
             request.metadata.get("command"),
             request.metadata.get("diff"),
             json.dumps(rest, ensure_ascii=False) if rest else "",

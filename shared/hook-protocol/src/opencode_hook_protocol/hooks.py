@@ -6,14 +6,15 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from .calls import Call, ChangeCall
-from .permissions import DirectoryQuery, Event, PermissionRequest
+from .calls import Call, ChangeCall, Event, ToolCall
+from .permissions import DirectoryQuery, PermissionRequest
+from .sessions import Command
 from .verdicts import Allow, Amend, Block, Open, Redirect
 
 Self_ = TypeVar("Self_")
 Data = TypeVar("Data")
 Answer = TypeVar("Answer")
-Arguments = TypeVar("Arguments", bound=BaseModel)
+Arguments = TypeVar("Arguments", bound=ToolCall)
 AnyEvent = TypeVar("AnyEvent", bound=Event)
 AnyCall = TypeVar("AnyCall", bound=Call)
 
@@ -74,5 +75,10 @@ def directories() -> Hook[DirectoryQuery, Open | None]:
 
 
 def tool(name: str, description: str, arguments: type[Arguments]) -> Hook[Arguments, str]:
-    """Give the agent a tool. `arguments` is the pydantic model of what it takes."""
+    """Give the agent a tool."""
     return Hook({f"tool.{name}": arguments}, (str,), {"name": name, "description": description})
+
+
+def command(name: str, description: str) -> Hook[Command, str]:
+    """Add `/name`. The person is shown the text that it returns, and the model is not called."""
+    return Hook({f"command.{name}": Command}, (str,), {"name": name, "description": description})

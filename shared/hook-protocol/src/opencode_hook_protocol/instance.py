@@ -4,7 +4,7 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from .errors import PluginError
 from .plugin import Host, Plugin
@@ -13,17 +13,24 @@ from .verdicts import Block
 
 def manifest(plugin: type[Plugin[Any]]) -> dict[str, Any]:
     """What the bridge must know of a plugin even when Python cannot run."""
+    hooks = {topic: hook for topic, (_, hook) in plugin._handlers.items()}
     return {
         "topics": sorted(plugin._handlers),
         "onFailure": plugin.on_failure,
         "deadline": plugin.deadline,
         "tools": [
-            {**hook.offer, "schema": hook.topics[topic].model_json_schema()}
-            for topic, (_, hook) in plugin._handlers.items()
+            {**hook.offer, "schema": _schema(hook.topics[topic])}
+            for topic, hook in hooks.items()
             if topic.startswith("tool.")
         ],
+        "commands": [hook.offer for topic, hook in hooks.items() if topic.startswith("command.")],
         "sources": _sources(plugin),
     }
+
+
+def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
+    schema = arguments.model_json_schema()
+    return {key: value for key, value in schema.items() if key not in ("title", "description")}
 
 
 def _sources(plugin: type[Plugin[Any]]) -> list[str]:

@@ -19,6 +19,8 @@ from .targets import target_of
 
 BRIDGE = Path(__file__).with_name("bridge")
 HANDSHAKE_SECONDS = 30
+ENTRY_POINTS = {"./server": "./index.js", "./tui": "./tui.js"}
+"""1.x finds a folder's tui.js only by these."""
 
 # The spare bridge runs only once the installed one is gone, to say so and to keep refusing.
 ENTRY = """\
@@ -103,12 +105,17 @@ def folder_name(plugin: type[Plugin[Any]]) -> str:
     return f"opencode-{plugin.name}"
 
 
+def needs_window(plugin: type[Plugin[Any]]) -> bool:
+    return any(topic.startswith(("command.", "event.presence")) for topic in plugin._handlers)
+
+
 def files(plugin: type[Plugin[Any]]) -> dict[str, bytes]:
     """The content of the plugin's launcher folder, by relative path."""
     texts = {
         ".gitignore": "*\n",
         "index.js": ENTRY.format("server.js"),
         "tui.js": ENTRY.format("tui.js"),
+        "package.json": json.dumps({"type": "module", "exports": ENTRY_POINTS}),
         "launcher.json": Launcher.of(plugin).model_dump_json(indent=2) + "\n",
         "manifest.json": json.dumps(manifest(plugin)),
     }

@@ -99,3 +99,15 @@ class Plugin(Generic[AnyOptions]):
             "rule", session=call.session, call=call.id, path=path, access=access
         )
         return effect
+
+    def send(self, session: str, text: str, key: str, *, again: bool = False) -> None:
+        """Put a message in a session, which wakes it or joins its turn. Returns once it is stored.
+
+        `key` is letters and digits. If an earlier try may have got through, set `again`: the
+        session then has the message once.
+        """
+        self._host.request("send", session=session, text=text, key=key, again=again)
+
+    def turn_authors(self, session: str) -> set[str]:
+        """Who has prompted the current turn of the session or its parent: "person", or plugins."""
+        return set(self._host.request("authors", session=session))

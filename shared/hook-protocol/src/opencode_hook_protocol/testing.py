@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .calls import Call, Tool
+from .calls import Call, Event, Tool
 from .instance import Instance
-from .permissions import DirectoryQuery, Event, PermissionRequest
+from .permissions import DirectoryQuery, PermissionRequest
 from .plugin import Plugin
 from .verdicts import Allow, Amend, Block, Open, Redirect
 
@@ -72,3 +72,7 @@ class Driver:
     def tool(self, name: str, /, **arguments: object) -> str | Block:
         result: str | Block = self._instance.handle(f"tool.{name}", arguments)
         return result
+
+    def command(self, name: str, /, arguments: str = "", **place: str) -> str:
+        text: str = self._instance.handle(f"command.{name}", {"arguments": arguments, **place})
+        return text

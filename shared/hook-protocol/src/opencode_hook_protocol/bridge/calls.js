@@ -43,6 +43,13 @@ function folderOf(path) {
   }
 }
 
+/** The files or folders that a file tool's call names. */
+export function filesOf({ dialect, directory }, { tool, input }) {
+  const patched = () => headers(text(input?.patchText) ?? "").flatMap(({ path, to }) => [path, to])
+  const paths = tool === "patch" ? patched() : [input?.[dialect.path] ?? input?.path]
+  return paths.filter(text).map((path) => dialect.locate(directory, text(path)))
+}
+
 /** The fields of the call's Python model. File contents stay here. */
 export async function describe({ dialect, directory, tools }, { tool, session, input }) {
   const locate = (path) => (text(path) === undefined ? undefined : dialect.locate(directory, text(path)))

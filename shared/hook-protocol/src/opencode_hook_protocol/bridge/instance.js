@@ -1,4 +1,5 @@
 // One plugin in one project directory: keeps it loaded, and answers for it when it cannot.
+import { randomUUID } from "node:crypto"
 import { readFileSync, renameSync, statSync, writeFileSync } from "node:fs"
 import { log, visible } from "./log.js"
 import { WIRE, workerFor } from "./worker.js"
@@ -9,12 +10,18 @@ const ATTEMPTS = 3
 // starts when that is over, or once the first request has left and the model is thinking.
 const QUIET_MS = 2000
 const REQUEST_SENT_MS = 100
+const STEADY_MS = 2000
+const MAX_PAUSE_MS = 60_000
 
 export class Instance {
   hiddenVariables = []
   localPrompt = true
+  loaded = false
+  onLoad
   #launcher
-  #load
+  #parameters
+  #reviving
+  #pause = 0
   #host
   #seat
   #topics
@@ -27,7 +34,7 @@ export class Instance {
   constructor(launcher, directory, options, host) {
     this.name = launcher.name
     this.#launcher = launcher
-    this.#load = { wire: WIRE, target: launcher.target, directory, options }
+    this.#parameters = { wire: WIRE, target: launcher.target, directory, options }
     this.#host = host
     const file = `${launcher.folder}manifest.json`
     this.manifest = JSON.parse(readFileSync(file, "utf8"))
@@ -39,7 +46,11 @@ export class Instance {
 
   /** Starts the plugin if nothing has yet, and settles once it has loaded or failed to. */
   get ready() {
-    return (this.#ready ??= this.#retry(() => {}).catch((error) => this.#report(error)))
+    return (this.#ready ??= this.#load())
+  }
+
+  #load() {
+    return this.#retry(() => {}).catch((error) => this.#report(error))
   }
 
   #startIn(ms) {
@@ -73,8 +84,8 @@ export class Instance {
   }
 
   /** Runs one of the plugin's tools; both hosts hand a thrown message to the model. */
-  async runTool(name, input) {
-    const answer = await this.ask(`tool.${name}`, input ?? {})
+  async runTool(name, input, session) {
+    const answer = await this.ask(`tool.${name}`, { ...input, id: randomUUID(), session })
     if (typeof answer !== "string") throw new Error(answer?.reason ?? `${name} is switched off`)
     return answer
   }
@@ -99,7 +110,7 @@ export class Instance {
     this.#said.add(text)
   }
 
-  /** The model is about to be asked. Toasts wait for this, since one sent during start-up is lost. */
+  /** A window is open, or the model is about to be asked. Toasts wait for this, since one sent during start-up is lost. */
   seen() {
     this.#startIn(REQUEST_SENT_MS)
     const unseen = this.#unseen ?? []
@@ -115,6 +126,7 @@ export class Instance {
 
   stop() {
     this.#stopped = true
+    this.loaded = false
     this.#seat?.worker.detach(this.#seat.instance)
   }
 
@@ -136,8 +148,24 @@ export class Instance {
     if (this.#stopped || this.#seat?.worker.alive) return this.#seat
     const worker = workerFor(this.#launcher)
     const instance = worker.attach((method, params) => this.#receive(method, params))
-    const loaded = worker.request("load", { ...this.#load, instance }, LOAD_SECONDS)
-    return (this.#seat = { worker, instance, loaded: loaded.then((reply) => this.#adopt(reply)) })
+    const loaded = worker.request("load", { ...this.#parameters, instance }, LOAD_SECONDS)
+    const started = loaded.then((reply) => {
+      this.#adopt(reply)
+      this.loaded = true
+      this.onLoad?.()
+    })
+    return (this.#seat = { worker, instance, loaded: started, since: Date.now() })
+  }
+
+  /** A plugin that follows sessions must run though nothing calls it. One that keeps dying backs off. */
+  #revive() {
+    this.loaded = false
+    if (!this.#topics.has("event.presence") || this.#reviving) return
+    this.#pause = Date.now() - this.#seat.since > STEADY_MS ? 0 : Math.min(this.#pause * 2 + 50, MAX_PAUSE_MS)
+    this.#reviving = setTimeout(() => {
+      this.#reviving = undefined
+      this.#load()
+    }, this.#pause).unref()
   }
 
   #adopt({ manifest, topics, hiddenVariables, localPrompt }) {
@@ -156,6 +184,7 @@ export class Instance {
   }
 
   #receive(method, params) {
+    if (method === "died") return this.#revive()
     if (method === "log" || method === "toast") this.log(params.text)
     if (method === "toast") this.toast(params.text, params.variant)
     else if (method !== "log") return this.#host.answers[method](params)

@@ -11,7 +11,7 @@ export function neutralRequest({ id, session, permission, patterns, metadata, di
     return contains(directory, path) ? relative(directory, path) || "." : path
   }
   const ofFiles = FILE_TOOLS.includes(call?.tool)
-  if (ofFiles) metadata = diff ? { diff } : {}
+  if (call?.files) metadata = { files: call.files, diff: diff || undefined }
   if (call?.tool === "shell") metadata = { command: call.input.command, workdir: resolve(directory, call.input.workdir ?? "") }
   return {
     id,

@@ -1,10 +1,16 @@
-// Recognising `opencode run`, which rejects every prompt within milliseconds.
+// How OpenCode was started. `opencode run` rejects every prompt within milliseconds.
 import { execFileSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 
 const VERBS = ["run", "serve", "web", "acp", "attach", "--prompt"]
 
-export const isRun = (argv) => argv.find((word) => VERBS.includes(word)) === "run"
+const verb = (argv) => argv.find((word) => VERBS.includes(word))
+
+export const isRun = (argv) => verb(argv) === "run"
+
+/** A server that the user started, as against one that 2.x starts for its windows and runs. */
+export const isServing = (argv) =>
+  ["serve", "web", "acp"].includes(verb(argv)) && !argv.includes("--service") && !argv.includes("--stdio")
 
 let standalone
 

@@ -1,5 +1,5 @@
 // Puts a tool call to one plugin, before and after it runs, and carries out the verdict.
-import { KINDS, describe, redirected } from "./calls.js"
+import { KINDS, describe, filesOf, redirected } from "./calls.js"
 import { Recent } from "./recent.js"
 
 // Redirected calls that have not ended. Shared, so that every plugin judges the call that the agent
@@ -20,7 +20,7 @@ export class ToolHooks {
     this.#host = host
   }
 
-  /** The `tool`, `session` and `agent` of a recent call, and the `input` of a shell call. */
+  /** The `tool`, `session` and `agent` of a recent call, with its `files` or a shell call's `input`. */
   seen(session, id) {
     return this.#seen.get(keyOf(session, id))
   }
@@ -34,7 +34,8 @@ export class ToolHooks {
   async before(call) {
     const { input, ...facts } = call
     const key = keyOf(call.session, call.id)
-    this.#seen.set(key, call.tool === "shell" ? call : facts)
+    const original = redirects.get(key)?.call ?? call
+    this.#seen.set(key, call.tool === "shell" ? call : { ...facts, files: KINDS.has(call.tool) && filesOf(this.#host, original) })
     const [answer, data] = await this.#consult("before", call)
     if (answer?.verdict === "block") throw new Error(answer.reason)
     if (answer?.verdict === "failed" && this.#instance.refuses)
@@ -49,6 +50,7 @@ export class ToolHooks {
       redirects.set(key, { owner: this, call: { ...call, input: { ...input } }, standIn })
       return changed
     } catch (error) {
+      this.#instance.toast(error.message, "error")
       await this.#consult("after", call, true)
       throw error
     }

@@ -1,11 +1,66 @@
-// What a launcher's tui.js exports. It runs in a window, and 2.x loads it by itself.
-import { windowRpc } from "./window-rpc.js"
+// What a launcher's tui.js exports. It runs in a window: 2.x loads it by itself, 1.x if tui.json lists it.
+import { randomUUID } from "node:crypto"
+import { commandChannel, windowRpc } from "./window-rpc.js"
+import { attend } from "./window.js"
+
+const ANSWER_MS = 15_000
+
+function v1(launcher, api) {
+  const [reports, answers] = [commandChannel(launcher, "report"), commandChannel(launcher, "answer")]
+  const waiting = new Map()
+  api.event.on("tui.command.execute", (event) => {
+    const answer = answers.unwrap(event)
+    waiting.get(answer?.serial)?.(answer.text)
+  })
+  const { leave } = attend(launcher, {
+    renderer: api.renderer,
+    place: () => ({ session: api.route.current.params?.sessionID }),
+    async report(message) {
+      const serial = randomUUID()
+      const { promise, resolve, reject } = Promise.withResolvers()
+      const timer = setTimeout(reject, ANSWER_MS, "is the plugin listed in opencode.json?").unref()
+      waiting.set(serial, resolve)
+      api.client.tui.publish({ body: reports.wrap({ ...message, serial }) }).catch(reject)
+      return promise.finally(() => {
+        clearTimeout(timer)
+        waiting.delete(serial)
+      })
+    },
+    alert(title, message) {
+      api.ui.dialog.replace(() => api.ui.DialogAlert({ title, message }))
+      api.ui.dialog.setSize("xlarge")
+    },
+  })
+  api.lifecycle.onDispose(leave)
+}
+
+function v2(launcher, ctx) {
+  const rpc = ctx.client.rpc(windowRpc(launcher))
+  // Every window hears every project's events.
+  const stopListening = rpc.events.on("toast", ({ data, location }) => {
+    if (location?.directory === ctx.location?.directory) ctx.ui.toast.show(data)
+  })
+  const { leave, reportSoon } = attend(launcher, {
+    renderer: ctx.renderer,
+    place: () => ({ session: ctx.ui.router.current().sessionID, directory: ctx.location?.directory }),
+    report: async (message, { directory }) =>
+      (await rpc.report(message, { location: directory && { directory }, signal: AbortSignal.timeout(ANSWER_MS) })).text,
+    alert(title, message) {
+      ctx.ui.dialog.alert({ title, message })
+      ctx.ui.dialog.set({ size: "xlarge" })
+    },
+  })
+  // 2.x unloads an idle project even with a window open; a report loads it again.
+  const stopWatching = rpc.events.on("unloading", reportSoon)
+  return () => {
+    stopListening()
+    stopWatching()
+    return leave()
+  }
+}
 
 export const entry = (launcher) => ({
   id: `opencode-${launcher.name}`,
-  setup: (ctx) =>
-    // Every window hears every project's events.
-    ctx.client.rpc(windowRpc(launcher)).events.on("toast", ({ data, location }) => {
-      if (location?.directory === ctx.location?.directory) ctx.ui.toast.show(data)
-    }),
+  tui: async (api) => v1(launcher, api),
+  setup: (ctx) => v2(launcher, ctx),
 })

@@ -1,6 +1,5 @@
 // Permission requests on 1.x, which has no hook for them: the prompt opens, and we race to answer it.
 import { Prompts, isAnswer } from "./prompts.js"
-import { Recent } from "./recent.js"
 import { neutralRequest } from "./requests.js"
 import { isRun } from "./run.js"
 
@@ -10,9 +9,8 @@ const NAMES = new Map([
 ])
 
 /** Returns the listener for the host's events. */
-export function permissions({ client, directory, worktree }, instance, hooks, chain) {
+export function permissions({ client, directory, worktree }, instance, hooks, chain, sessions) {
   const prompts = new Prompts(instance)
-  const titles = new Recent(1000)
 
   async function reply(id, { verdict, reason }) {
     const body = verdict === "allow" ? { reply: "once" } : { reply: "reject", message: reason || "Denied." }
@@ -30,7 +28,7 @@ export function permissions({ client, directory, worktree }, instance, hooks, ch
       return answer
     })
     if (!decided && (await instance.wants("remote")))
-      await prompts.ask({ ...request, session_title: titles.get(session) }, (answer) => reply(id, answer))
+      await prompts.ask({ ...request, session_title: (await sessions.info(session)).title }, (answer) => reply(id, answer))
   }
 
   async function explainRun() {
@@ -39,8 +37,7 @@ export function permissions({ client, directory, worktree }, instance, hooks, ch
   }
 
   return async ({ type, properties }) => {
-    if (type === "session.updated") titles.set(properties.info.id, properties.info.title)
-    else if (type === "session.idle") prompts.dropped(properties.sessionID)
+    if (type === "session.idle") prompts.dropped(properties.sessionID)
     else if (type === "permission.replied") await prompts.replied(properties)
     else if (type === "permission.asked" && isRun(process.argv)) await explainRun()
     else if (type === "permission.asked") {

@@ -23,10 +23,11 @@ class Turns {
     this.#client = client
   }
 
-  /** From `chat.params`, which also fires for the agents that write titles and summaries. */
+  /** From `chat.params`, which also fires for the agents that write titles and summaries. True if a turn begins. */
   note({ sessionID, agent, model, message }) {
-    if (agent !== message.agent || this.#turns.get(sessionID)?.message.id === message.id) return
+    if (agent !== message.agent || this.#turns.get(sessionID)?.message.id === message.id) return false
     this.#turns.set(sessionID, { agent, model, message })
+    return true
   }
 
   /** From the `permission.*` events: what the person has allowed always, which no API reports. */

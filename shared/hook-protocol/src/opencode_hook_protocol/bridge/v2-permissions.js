@@ -60,7 +60,7 @@ export function permissions(ctx, instance, hooks, chain) {
   async function listen({ type, data, location }) {
     if (type === "permission.asked" && location?.directory === directory) await asked(data)
     else if (type === "permission.replied") await prompts.replied(data)
-    else if (type.startsWith("session.execution.")) prompts.dropped(data.sessionID)
+    else if (/^session\.execution\.(failed|interrupted)$/.test(type)) prompts.dropped(data.sessionID)
   }
 
   return { evaluate, listen }

@@ -128,5 +128,6 @@ class Worker {
     this.#death = Object.assign(new Error(cause), { died: true })
     if (this.#child.pid) this.#child.kill("SIGKILL")
     for (const id of this.#open.keys()) this.#take(id).reject(this.#death)
+    for (const listener of this.#listeners.values()) listener("died")
   }
 }

@@ -17,7 +17,7 @@ from .changes import content_of
 LAUNCHERS = "python-plugins"
 KEYS = ("plugin", "plugins")
 # Without `$schema`, 1.x would rewrite the file at its next start.
-NEW_FILE = '{\n  "$schema": "https://opencode.ai/config.json"\n}\n'
+NEW_FILE = '{{\n  "$schema": "https://opencode.ai/{}.json"\n}}\n'
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,11 @@ class Config:
 
     @property
     def text(self) -> str:
-        return jsonc.decode(self.content) if self.content else NEW_FILE
+        return jsonc.decode(self.content) if self.content else self.new_text
+
+    @property
+    def new_text(self) -> str:
+        return NEW_FILE.format("tui" if self.path.stem == "tui" else "config")
 
     @cached_property
     def value(self) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import PluginError
-from ..launcher import Launcher, files, folder_name
+from ..launcher import Launcher, files, folder_name, needs_window
 from ..plugin import Plugin
 from . import host
 from .config import Config, Entry
@@ -47,9 +47,13 @@ def examine(plugin: type[Plugin[Any]]) -> Iterator[Finding]:
     yield Finding("config", f"listed under {entry.owner}")
     for other in entries:
         if other != entry:
-            effect = "runs twice" if major == 1 else "is refused as a duplicate there"
+            effect = "is ignored there" if major == 1 else "is refused as a duplicate there"
             text = f"also listed under {other.owner}, so it {effect}"
             yield Finding("config", text, "remove one of the entries")
+    if major == 1 and needs_window(plugin):
+        windows = map(Config.read, host.tui_files(False) + host.tui_files(True))
+        if not any(found.entries(name) for tui in windows for found in tui.lists()):
+            yield Finding("config", "1.x needs an entry in tui.json too", f"run `{here.repair}`")
     yield from _examine_entry(plugin, entry, here.repair)
 
 

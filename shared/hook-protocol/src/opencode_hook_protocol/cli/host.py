@@ -54,6 +54,17 @@ def project_files() -> list[Path]:
     return next((group for group in groups if any(map(Path.exists, group))), groups[-1])
 
 
+def tui_files(project: bool) -> list[Path]:
+    """Where 1.x looks for the plugins of its windows. 2.x finds them by itself."""
+    folder = project_files()[0].parent if project else _variable("OPENCODE_CONFIG_DIR")
+    return [(folder or _default_folder()) / name for name in ("tui.json", "tui.jsonc")]
+
+
+def migrated_tui_file() -> Path:
+    """At its first start, 2.x copies the global `tui.json` to this file."""
+    return tui_files(project=False)[0].with_name("cli.json")
+
+
 def files_read(major: int | None) -> list[Path]:
     """The config files of this host in the current directory, in the order of loading."""
     custom, file = _variable("OPENCODE_CONFIG_DIR"), _variable("OPENCODE_CONFIG")

@@ -1,5 +1,6 @@
 """Planning `install` and `uninstall`. Nothing here writes."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from ..errors import PluginError
 from . import host
 from .changes import Change, changes_to, content_of
-from .config import LAUNCHERS, NEW_FILE, Config, PluginList
+from .config import LAUNCHERS, Config, PluginList
 
 
 class Step(NamedTuple):
@@ -17,35 +18,43 @@ class Step(NamedTuple):
     changes: list[Change]
 
 
-def install(name: str, files: dict[str, bytes], configs: list[Config]) -> Iterator[Step]:
-    """The launcher comes first, so that a running host never finds an entry without one."""
-    lists = host.lists_read(configs, None)
-    if entries := [entry for found in lists for entry in found.entries(name)]:
-        for folder in dict.fromkeys(entry.folder for entry in entries):
-            yield Step(f"write the launcher {folder}", changes_to(folder, {**files}))
-        return
-    target = _destination(configs)
-    config, spec = target.config, f"./{LAUNCHERS}/{name}"
-    folder = config.path.parent / spec
-    note = {_note(config): _created(target, folder)}
-    yield Step(f"write the launcher {folder}", changes_to(folder, files | note))
-    if target not in lists:
-        target = PluginList(config.with_list(target.key), target.key)
-    change = Change(config.path.resolve(), config.content, target.plus(spec).content)
-    yield Step(f'add "{spec}" to {target}', [change])
+def install(
+    name: str, files: dict[str, bytes], configs: list[Config], windows: list[Config]
+) -> Iterator[Step]:
+    """The launcher comes first, so that a running host never finds an entry without one.
+
+    `windows` are the TUI's configs, if the plugin needs an entry there too.
+    """
+    listed = [
+        entry.folder for found in host.lists_read(configs, None) for entry in found.entries(name)
+    ]
+    targets = [] if listed else [_destination(configs)]
+    folders = listed or [targets[0].config.path.parent / LAUNCHERS / name]
+    if windows and not any(found.entries(name) for tui in windows for found in tui.lists()):
+        existing = (tui for tui in windows if tui.content is not None)
+        targets.append(PluginList(next(existing, windows[0]), "plugin"))
+    notes = {_note(target.config): _created(target, folders[0]) for target in targets}
+    for folder in dict.fromkeys(folders):
+        yield Step(f"write the launcher {folder}", changes_to(folder, files | notes))
+    for target in targets:
+        config = target.config
+        spec = f"./{os.path.relpath(folders[0], config.path.parent)}"
+        if target not in config.lists():
+            target = PluginList(config.with_list(target.key), target.key)
+        change = Change(config.path.resolve(), config.content, target.plus(spec).content)
+        yield Step(f'add "{spec}" to {target}', [change])
 
 
 def uninstall(name: str, files: dict[str, bytes], configs: list[Config]) -> Iterator[Step]:
     folders = dict.fromkeys(config.path.parent / LAUNCHERS / name for config in configs)
     for config in configs:
-        edited = config
+        edited, created = config, None
         for found in config.lists():
             for entry in reversed(found.entries(name)):
                 edited = PluginList(edited, found.key).minus(entry.index)
-                if content_of(entry.folder / _note(config)):
+                if created := content_of(entry.folder / _note(config)):
                     edited = edited.without_bare_list(found.key)
         if edited != config:
-            created = content_of(config.path.parent / LAUNCHERS / name / _note(config))
             change = Change(config.path.resolve(), config.content, _restored(edited, created))
             yield Step(f"remove {name} from {config.path}", [change])
     for folder in folders:
@@ -102,8 +111,8 @@ def _created(target: PluginList, folder: Path) -> bytes | None:
 
 
 def _restored(config: Config, created: bytes | None) -> bytes | None:
-    if config.text == NEW_FILE and created == b"content":
+    if config.text == config.new_text and created == b"content":
         return b""
-    if config.text == NEW_FILE and created == b"file" and not config.path.is_symlink():
+    if config.text == config.new_text and created == b"file" and not config.path.is_symlink():
         return None
     return config.content

@@ -1,0 +1,90 @@
+// Sessions on 1.x: what they are, who prompted them, and putting a message in one.
+import { Recent } from "./recent.js"
+
+const RECENT_MESSAGES = 300
+
+/** The plugin that sent a message, by its parts. */
+export const senderOf = (parts) => parts.find((part) => part.metadata?.plugin)?.metadata.plugin
+
+export class Sessions {
+  #client
+  #infos = new Recent(1000)
+  #sending = new Recent(1000)
+
+  constructor(client) {
+    this.#client = client
+  }
+
+  listen({ type, properties: { info, part, sessionID } }) {
+    if (type === "session.created" || type === "session.updated") this.#infos.set(info.id, info)
+    else if (type === "message.part.updated") this.#sending.get(part.metadata?.key)?.resolve()
+    else if (type === "session.deleted") this.#infos.delete(sessionID ?? info.id)
+  }
+
+  async info(id) {
+    if (!this.#infos.has(id)) {
+      const { data } = await this.#client.session.get({ path: { id }, throwOnError: true })
+      if (!this.#infos.has(id)) this.#infos.set(id, data)
+    }
+    return this.#infos.get(id)
+  }
+
+  async root(id) {
+    const info = await this.info(id)
+    return info.parentID ? this.root(info.parentID) : info
+  }
+
+  async #messages(id) {
+    return (await this.#client.session.messages({ path: { id }, query: { limit: RECENT_MESSAGES }, throwOnError: true })).data
+  }
+
+  async send({ session, text, key, again }, plugin) {
+    const stored = async () => (await this.#messages(session)).some(({ parts }) => parts.some((part) => part.metadata?.key === key))
+    // A try that a dead worker began may still be on its way. If it has failed, this one does too.
+    const earlier = this.#sending.get(key)
+    if (earlier) return earlier.promise
+    const sending = Promise.withResolvers()
+    this.#sending.set(key, sending)
+    const timer = setTimeout(() => sending.reject(new Error("the message was not stored")), 9000)
+    const post = async () => {
+      if (again && (await stored())) return sending.resolve()
+      await this.#client.session.promptAsync(await this.#prompt(session, { text, metadata: { plugin, key } }))
+    }
+    post().catch(sending.reject)
+    return sending.promise.finally(() => {
+      clearTimeout(timer)
+      this.#sending.delete(key)
+    })
+  }
+
+  async authors(session) {
+    const authors = new Set()
+    let earliestPrompt
+    const messages = await this.#messages((await this.root(session)).id)
+    for (const { info, parts } of messages.toReversed()) {
+      if (info.role === "user") {
+        if (!parts.some((part) => !part.synthetic && !part.ignored && part.type !== "compaction")) continue
+        authors.add(senderOf(parts) ?? "person")
+        earliestPrompt = info.time.created
+      } else if (authors.size && !info.summary) {
+        // A rejected call ends the turn, though its step says that more is to come.
+        const rejected = parts.some((part) => part.state?.status === "error") && info.time.completed < earliestPrompt
+        if (info.error || rejected || (info.finish && !["tool-calls", "unknown"].includes(info.finish))) return [...authors]
+      }
+    }
+    // A turn whose start is out of sight may be the person's.
+    return [...authors, ...(messages.length < RECENT_MESSAGES ? [] : ["person"])]
+  }
+
+  /** Text that the person sees and the model does not. */
+  async show(session, text) {
+    await this.#client.session.prompt(await this.#prompt(session, { text, ignored: true }, { noReply: true }))
+  }
+
+  async #prompt(id, part, fields) {
+    // Without these, 1.x would put the session back on the default agent: plan becomes build.
+    const { agent, model } = await this.info(id)
+    const choice = { agent, model: model && { providerID: model.providerID, modelID: model.id }, variant: model?.variant }
+    return { path: { id }, body: { ...choice, ...fields, parts: [{ type: "text", ...part }] }, throwOnError: true }
+  }
+}
