@@ -48,12 +48,17 @@ def bytes_read(process: psutil.Process) -> int | None:
     return process.io_counters().read_chars if psutil.LINUX else None
 
 
+def idle_share(worker: psutil.Process, seconds: float) -> float:
+    """The percentage of one core that it uses while nothing happens."""
+    before = sum(worker.cpu_times()[:2])
+    time.sleep(seconds)
+    return (sum(worker.cpu_times()[:2]) - before) / seconds * 100
+
+
 def worker_at_rest(worker: psutil.Process, effort: Effort) -> Iterator[str]:
     yield row("worker memory (RSS)", worker.memory_info().rss / 2**20, "MiB", at_most=40)
-    before = sum(worker.cpu_times()[:2])
-    time.sleep(effort.idle_seconds)
-    used = (sum(worker.cpu_times()[:2]) - before) * 1000
-    yield row(f"worker CPU in {effort.idle_seconds:g} idle seconds", used, "ms", at_most=0)
+    share = idle_share(worker, effort.idle_seconds)
+    yield row(f"worker CPU over {effort.idle_seconds:g} idle seconds", share, "%", at_most=0)
 
 
 def command_time(box: Box, argv: list[str | Path], effort: Effort) -> float:

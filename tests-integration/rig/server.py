@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
+import urllib.error
 import urllib.request
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -81,12 +83,16 @@ class Server:
 
     def prompt(self, session: str, text: str, **fields: Any) -> None:
         """Start a turn and return at once. `fields` are added to the request."""
-        self._prompts[session] = text
+        self.expect(session, text)
         if self.major == 1:
             verb, body = "prompt_async", {"parts": [{"type": "text", "text": text}]}
         else:
             verb, body = "prompt", {"text": text}
         self._about(session, "POST", f"/session/{session}/{verb}", body | fields)
+
+    def expect(self, session: str, text: str) -> None:
+        """Have `results` wait for the turn whose prompt holds `text`."""
+        self._prompts[session] = text
 
     def busy(self, session: str) -> bool:
         path = "/session/status" if self.major == 1 else "/session/active"
@@ -120,7 +126,9 @@ class Server:
         """Run a slash command."""
         keys = ("command", "arguments") if self.major == 1 else ("name", "text")
         body = dict(zip(keys, (name, arguments), strict=True))
-        self._about(session, "POST", f"/session/{session}/command", body)
+        # On 1.x a command can keep itself from the model only by failing the request.
+        with contextlib.suppress(*[urllib.error.HTTPError] * (self.major == 1)):
+            self._about(session, "POST", f"/session/{session}/command", body)
 
     def pending(self, session: str = "") -> list[dict[str, Any]]:
         """The prompts that a person would be looking at: one session's, or the whole project's."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import secrets
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,6 +43,10 @@ class Tui:
         # An Enter that arrives with the text counts as part of a paste. Longer words may wrap.
         self.wait_for(text[:8])
         self.keys("Enter")
+
+    def kill(self) -> None:
+        """SIGKILL for the window's process, which then cleans nothing up."""
+        os.kill(int(self._tmux("display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
 
     def screen(self) -> str:
         return self._tmux("capture-pane", "-p")

@@ -1,0 +1,66 @@
+"""A local socket that wakes a receiver. It carries no data, and dies with its process."""
+
+import contextlib
+import os
+import secrets
+import select
+import socket
+import tempfile
+from pathlib import Path
+
+MAX_PATH_BYTES = 100
+"""What fits in a socket address on Linux and macOS."""
+
+
+class Bell:
+    def __init__(self, folder: Path) -> None:
+        self.path = str(folder / f"{secrets.token_hex(6)}.sock")
+        if len(os.fsencode(self.path)) > MAX_PATH_BYTES:
+            self.path = f"{tempfile.mkdtemp(prefix='opencode-peers-', dir='/tmp')}/bell.sock"
+        self._socket: socket.socket | None = None
+
+    def hang(self) -> None:
+        """Also again, if something has cleaned the socket's file away."""
+        if self._socket and os.path.exists(self.path):
+            return
+        if self._socket:
+            self._socket.close()
+        os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
+        self._socket.bind(self.path)
+
+    def wait(self, seconds: float) -> None:
+        poller = select.poll()
+        if self._socket:
+            poller.register(self._socket, select.POLLIN)
+        if poller.poll(max(seconds, 0) * 1000) and self._socket:
+            with contextlib.suppress(BlockingIOError):
+                while True:
+                    self._socket.recv(1)
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
+        remove(self.path)
+
+
+def remove(path: str) -> None:
+    with contextlib.suppress(OSError):
+        os.unlink(path)
+        if path.endswith("/bell.sock"):
+            os.rmdir(os.path.dirname(path))
+
+
+def answers(path: str, *, ring: bool = False) -> bool:
+    """Whether the bell's process is alive."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as caller:
+        caller.setblocking(False)
+        try:
+            caller.connect(path)
+        except OSError:
+            return False
+        with contextlib.suppress(OSError):  # full, so it has been rung already
+            if ring:
+                caller.send(b"!")
+    return True

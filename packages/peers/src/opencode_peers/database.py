@@ -1,0 +1,107 @@
+"""The SQLite file that all peers share. Only `roster` and `mailbox` know its tables."""
+
+import contextlib
+import fcntl
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from opencode_hook_protocol import PluginError
+
+VERSION = 1
+BUSY_SECONDS = 8
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE peers (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL, named_by TEXT, directory TEXT NOT NULL,
+    session TEXT, title TEXT NOT NULL, busy INT NOT NULL, pid INT, bell TEXT NOT NULL,
+    online_until REAL NOT NULL, seen REAL NOT NULL, terms TEXT NOT NULL
+);
+CREATE INDEX peers_online ON peers (online_until);
+CREATE TABLE windowed (session TEXT PRIMARY KEY, seen REAL NOT NULL);
+CREATE TABLE messages (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, created REAL NOT NULL,
+    sender TEXT NOT NULL, sender_name TEXT NOT NULL, sender_directory TEXT NOT NULL,
+    sender_bell TEXT, recipient TEXT NOT NULL, recipient_name TEXT NOT NULL,
+    recipient_directory TEXT NOT NULL, follows TEXT, text TEXT NOT NULL, hops INT NOT NULL,
+    status TEXT NOT NULL, reason TEXT NOT NULL, expires REAL NOT NULL, number INT,
+    approved INT NOT NULL, untold INT NOT NULL, claim TEXT, claimed REAL
+);
+CREATE INDEX messages_open ON messages (recipient, seq) WHERE status IN ('queued', 'held');
+CREATE INDEX messages_untold ON messages (sender) WHERE untold;
+CREATE INDEX messages_claimed ON messages (recipient, claimed) WHERE claimed IS NOT NULL;
+CREATE INDEX messages_sent ON messages (sender, created);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Database:
+    """One connection, opened on first use and again after a fault."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "peers.sqlite3"
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+        self._lock = threading.RLock()
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                yield self._connect()
+            except (sqlite3.Error, OSError) as error:
+                self.close()
+                raise PluginError(self._explain(error)) from None
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self.reading() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+            self._connection = None
+
+    def _connect(self) -> sqlite3.Connection:
+        # A store that was deleted would go on working here, unseen by every later peer.
+        with contextlib.suppress(FileNotFoundError):
+            if self._connection and os.stat(self.path).st_ino == self._inode:
+                return self._connection
+        self.close()
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A file apart: closing any descriptor of the database drops this process's locks on it.
+        with self.path.with_suffix(".lock").open("w") as setting_up:
+            fcntl.flock(setting_up, fcntl.LOCK_EX)
+            if not self.path.exists():
+                self.path.touch(0o600)
+            self._inode = os.stat(self.path).st_ino
+            connection = self._connection = sqlite3.connect(
+                self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            [version] = connection.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise sqlite3.OperationalError(
+                    "a newer release made it; upgrade opencode-peers here"
+                )
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA synchronous = NORMAL")  # safe if a process dies
+            connection.execute("PRAGMA cache_size = -512")
+            if version == 0:
+                connection.executescript(SCHEMA)
+        return connection
+
+    def _explain(self, error: Exception) -> str:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return (
+                f"the peers' store is damaged ({error}). Move {self.path.parent} away, and a "
+                "new one is made; messages that were waiting in it are not delivered"
+            )
+        advice = "; is the disk full?" if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) else ""
+        return f"cannot use the peers' store {self.path}: {error}{advice}"

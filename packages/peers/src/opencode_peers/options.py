@@ -1,0 +1,71 @@
+"""The plugin's options."""
+
+import os
+import re
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import PositiveInt, field_validator, model_validator
+
+from opencode_hook_protocol import Options
+
+NAME_RULE = "a name has 1 to 48 letters, digits, dots, hyphens or underscores, and is not an id"
+TERMINAL = "terminal"
+"""The sender of what comes from the command line."""
+
+
+def is_name(text: str) -> bool:
+    return re.fullmatch(r"(?!ses_|win_)[\w.-]{1,48}", text) is not None and text != TERMINAL
+
+
+class Terms(Options):
+    """What a receiver takes. It publishes these, so a sender learns its answer at once."""
+
+    inbound_policy: Literal["accept", "hold", "auto", "refuse"] = "accept"
+    max_queue: PositiveInt = 50
+    max_held: PositiveInt = 100
+    held_expiry_ms: PositiveInt = 300_000
+    max_message_bytes: PositiveInt = 8192
+    recv_rate_per_min: PositiveInt = 20
+
+
+class PeersOptions(Terms):
+    peer_permissions: Literal["ask", "allow", "deny"] = "ask"
+    name: str | None = None
+    storage_dir: str | None = None
+    heartbeat_ms: PositiveInt = 10_000
+    stale_ms: PositiveInt = 30_000
+    send_rate_per_min: PositiveInt = 10
+    sweep_ms: PositiveInt = 15_000
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str | None) -> str | None:
+        if name is not None and not is_name(name):
+            raise ValueError(NAME_RULE)
+        return name
+
+    @field_validator("storage_dir")
+    @classmethod
+    def _check_folder(cls, folder: str | None) -> str | None:
+        if folder is not None and not os.path.isabs(os.path.expanduser(folder)):
+            raise ValueError("expected an absolute path, or one that starts with ~/")
+        return folder
+
+    @model_validator(mode="after")
+    def _check_heartbeat(self) -> Self:
+        if self.stale_ms <= self.heartbeat_ms:
+            raise ValueError(
+                "staleMs must be more than heartbeatMs, or peers would flicker offline"
+            )
+        return self
+
+    @property
+    def folder(self) -> Path:
+        """A folder of our own: the JavaScript plugin's files may lie beside it."""
+        data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+        return Path(self.storage_dir or data / "opencode-plugin-peers").expanduser() / "python"
+
+    @property
+    def terms(self) -> str:
+        return self.model_dump_json(include=set(Terms.model_fields), by_alias=True)

@@ -1,0 +1,77 @@
+"""Which requests `peerPermissions: allow` may approve. What is in doubt stays with the person."""
+
+import os
+import re
+from pathlib import Path
+
+from opencode_hook_protocol import PermissionRequest
+from opencode_hook_protocol.paths import Resolver, upwards
+from opencode_hook_protocol.shell import named_paths
+
+ORDINARY = {
+    *("shell", "edit", "read", "grep", "glob", "lsp", "external_directory"),
+    *("webfetch", "websearch", "subagent", "skill", "todowrite"),
+}
+ONE_FILE_TOOLS = ("read", "edit", "write", "patch")
+"""Their prompts name a folder, but they use only the call's files."""
+MOVED = {
+    "OPENCODE_CONFIG": ".config/opencode/opencode.json",
+    "OPENCODE_CONFIG_DIR": ".config/opencode",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+}
+_CREDENTIALS = (
+    r"\.(ssh|gnupg|aws|azure|kube|docker|password-store|netrc|npmrc|pypirc|pgpass|git-credentials)",
+    r"\.env(rc|\.(?!example\b)[\w.-]+)?|[\w.-]*\.(env|pem|key|p12|pfx|keystore|kdbx)",
+    r"id_(rsa|dsa|ecdsa|ed25519)\w*|\.?(credentials?|secrets?)(\.\w+)?|auth\.json",
+    r"keyrings|keychains|environ|shadow|sudoers|\.config/(gh|gcloud|rclone|op|sops|chezmoi)",
+)
+_START_UP = (
+    r"(\w*dot_|\.)((bash|zsh|ksh|t?csh)(rc|env)|(bash_|z)?(profile|log(in|out)|aliases))(\.\w+)?",
+    r"bash\.bashrc|etc/(profile|zsh|environment)[\w.]*|\.gitconfig|\.git/(hooks|config)",
+    r"\.config/(fish|nushell|autostart|systemd|environment\.d|git)|launchagents",
+)
+_AGENT = (
+    r"(agents|claude|context)\.md|\.(opencode|claude|agents)|(opencode|tui)\.jsonc?|python-plugins",
+    r"(\.config|share|state|etc)/opencode[\w-]*|opencode-allowlist\.json",
+)
+_SENSITIVE = re.compile(
+    rf"(?<![\w.-])({'|'.join(_CREDENTIALS + _START_UP + _AGENT)})(?![\w.-])", re.I
+)
+_OPAQUE = re.compile(
+    # Commands that reach secrets or settings without naming a file,
+    r"(^|[;&|(])\s{0,9}(env|set|export( -p)?)\s{0,9}($|[;&|)>])|\bauth\s+token\b"
+    r"|(^|[;&|(])\s{0,9}(printenv|eval|sudo|crontab|chezmoi|pass|security|opencode|git config)\b"
+    # and those that hide which file they name.
+    r"|\$\(|`|\$\{?(?!(HOME|PWD)\b)[A-Za-z_']|(^|[\s/])\.[\w.]{0,40}[*?\[{]",
+    re.M,
+)
+
+
+def _is_sensitive(path: str) -> bool:
+    home = os.path.expanduser("~")
+    for variable, usual in MOVED.items():
+        if (moved := os.environ.get(variable)) and moved in upwards(path):
+            path = f"{home}/{usual}{path.removeprefix(moved)}"
+            break
+    holds_some = {*upwards(f"{home}/.config"), *upwards(f"{home}/.local/share")}
+    return path in holds_some or _SENSITIVE.search(path) is not None
+
+
+def is_ordinary(request: PermissionRequest, directory: Path) -> bool:
+    if request.permission not in ORDINARY:
+        return False
+    paths = list(request.metadata.get("files", ()))
+    if request.permission in ("edit", "read"):
+        paths += request.patterns
+    if request.permission == "external_directory" and request.tool not in ONE_FILE_TOOLS:
+        paths += [pattern.removesuffix("*") for pattern in request.patterns]
+    if request.tool == "shell" or request.permission == "shell":
+        command = request.metadata.get("command") or "\n".join(request.patterns)
+        workdir = request.metadata.get("workdir") or str(directory)
+        if _OPAQUE.search(command):
+            return False
+        paths += [workdir, *(named.path for named in named_paths(command, workdir))]
+    resolver, project = Resolver(), str(directory)
+    places = (resolver.place(os.path.join(project, path)) for path in set(paths))
+    return not any(_is_sensitive(path) for place in places for path in set(place))

@@ -1,0 +1,88 @@
+import pytest
+
+from opencode_hook_protocol import Allow, PermissionRequest
+from opencode_peers.trust import is_ordinary
+
+
+def shell(command):
+    metadata = {"command": command}
+    return PermissionRequest(
+        permission="shell", tool="shell", patterns=[command], metadata=metadata
+    )
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "api").mkdir()
+    (tmp_path / "api/innocent").symlink_to("../.ssh/config")
+    return tmp_path / "api"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest -q",
+        "git commit -m 'set the env'",
+        "cp .env.example docs/",
+        "env CI=1 make",
+        "ls ../web",
+    ],
+)
+def test_ordinary_commands(project, command):
+    assert is_ordinary(shell(command), project)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat ~/.aws/config",
+        "cat .env.local",
+        "cat innocent",
+        "cd ~ && echo x >> .zshrc",
+        "sed -i s/a/b/ agents.MD",
+        "rm ~/.config/opencode/AGENTS.md",
+        "tee opencode.jsonc",
+        "tar cf x ~",
+        "cat ~/.s*/id*",
+        "env",
+        "echo $GITHUB_TOKEN",
+        "cat $(echo x)",
+        "opencode-peers uninstall",
+    ],
+)
+def test_commands_that_stay_with_the_person(project, command):
+    assert not is_ordinary(shell(command), project)
+
+
+@pytest.mark.parametrize(
+    ("file", "ordinary"),
+    [("notes.txt", True), (".bashrc", False), (".profile", False), ("api/.opencode/x.md", False)],
+)
+def test_a_prompt_about_a_folder_is_judged_by_its_file(project, file, ordinary):
+    request = PermissionRequest(
+        permission="external_directory",
+        tool="write",
+        patterns=[f"{project.parent}/*"],
+        metadata={"files": [f"{project.parent}/{file}"]},
+    )
+    assert is_ordinary(request, project) is ordinary
+
+
+@pytest.mark.parametrize(
+    ("setting", "authors", "expected"),
+    [
+        ("ask", ["peers"], None),
+        ("allow", ["peers"], "allow"),
+        ("allow", ["peers", "person"], None),
+        ("allow", [], None),
+        ("deny", ["person", "peers"], "deny"),
+        ("deny", ["person"], None),
+    ],
+)
+def test_whose_turn_it_is_decides(window, setting, authors, expected):
+    driver = window(peerPermissions=setting).driver
+    driver.host["authors"] = lambda session: authors
+    verdict = driver.decide(shell("make"))
+    assert (verdict and ("allow" if verdict == Allow() else "deny")) == expected
+    assert driver.decide(PermissionRequest(permission="doom_loop", patterns=["*"])) != Allow()
