@@ -41,12 +41,31 @@ def run_on_rig(session: nox.Session, module: str) -> None:
     session.run("python", "-m", module, *session.posargs)
 
 
+def run_script(session: nox.Session, name: str) -> None:
+    """Run a script in .ci/. They import the rig, and make their own venvs for the packages."""
+    session.install("packaging", *nox.project.dependency_groups(WORKSPACE, "rig"))
+    rig = {"PYTHONPATH": str(Path("tests-integration").resolve())}
+    session.run("python", f".ci/{name}.py", *session.posargs, env=rig)
+
+
 @nox.session
 def lint(session: nox.Session) -> None:
     """Check the style of all code."""
     install_group(session, "lint")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
+
+
+@nox.session
+def workflows(session: nox.Session) -> None:
+    """Check the GitHub workflows with actionlint."""
+    install_group(session, "rig")
+    locate = "import rig; print(rig.conda_program('actionlint'))"
+    with session.chdir("tests-integration"):
+        folder = session.run("python", "-c", locate, silent=True, stderr=None, log=False)
+    if folder:  # there is none under --install-only
+        files = sorted(Path(".github/workflows").glob("*.yml"))
+        session.run(Path(folder.strip(), "actionlint"), *files, external=True)
 
 
 @nox.session
@@ -82,3 +101,21 @@ def demo(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """Measure what each plugin costs, beside bare OpenCode."""
     run_on_rig(session, "bench")
+
+
+@nox.session(default=False)
+def compat(session: nox.Session) -> None:
+    """Run the unit tests on Python 3.11 to 3.13, and on the lowest declared bounds."""
+    run_script(session, "compat")
+
+
+@nox.session(default=False)
+def release(session: nox.Session) -> None:
+    """Test, commit and tag one package: -- PACKAGE VERSION [--dry-run]."""
+    run_script(session, "release")
+
+
+@nox.session(default=False)
+def build(session: nox.Session) -> None:
+    """Build a tagged release into dist/, and test its wheel: -- PACKAGE-vVERSION."""
+    run_script(session, "build_tag")

@@ -11,6 +11,7 @@ from .cache import cached
 HOSTS = {1: "1.19.5", 2: "2.2.5"}
 # Ranges, because conda-forge does not build every release for every platform.
 CONDA = {
+    "actionlint": "1.*",
     "chezmoi": "2.*",
     "git": "2.*",
     "nodejs": "22.*",
@@ -34,14 +35,15 @@ os._exit(0)  # those threads may crash an interpreter that is shutting down
 """
 
 
-def conda_program(name: str) -> Path:
-    """The `bin` folder of a package listed in `CONDA`."""
+def conda_program(name: str, version: str | None = None) -> Path:
+    """The `bin` folder of a package, by default in the version that `CONDA` lists."""
+    version = version or CONDA[name]
 
     def install(prefix: Path) -> None:
-        command = [sys.executable, "-c", INSTALL, f"{name} {CONDA[name]}", prefix]
+        command = [sys.executable, "-c", INSTALL, f"{name} {version}", prefix]
         subprocess.run(command, check=True, timeout=FETCH_SECONDS)
 
-    return cached(f"{name}-{CONDA[name].removesuffix('.*')}", install) / "bin"
+    return cached(f"{name}-{version.removesuffix('.*')}", install) / "bin"
 
 
 def npm_package(name: str, version: str) -> Path:

@@ -5,12 +5,12 @@ import os
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
 from uv import find_uv_bin
 
-CHECKOUT = Path(__file__).parents[2]
+from .packages import CHECKOUT, PROTOCOL, workspace
+
 SECONDS = 600
 
 
@@ -21,23 +21,20 @@ def uv(*args: str | Path) -> None:
 @functools.cache
 def _built_here() -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory(prefix="wheels-")
-    workspace = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
-    for member in workspace["tool"]["hatch"]["envs"]["default"]["workspace"]["members"]:
-        for project in CHECKOUT.glob(f"{member}/pyproject.toml"):
-            uv("build", "--wheel", "--out-dir", folder.name, project.parent)
+    for package in workspace(CHECKOUT).values():
+        uv("build", "--wheel", "--out-dir", folder.name, package.folder)
     return folder
 
 
 def wheel(name: str) -> Path:
     """A distribution's wheel: the one that nox built, or else one built from the checkout."""
     folder = Path(os.environ.get("RIG_WHEELS") or _built_here().name)
-    [found] = folder.glob(f"opencode_{name.replace('-', '_')}-*.whl")
-    return found
+    return workspace(CHECKOUT)[name].wheel(folder)
 
 
 def make_venv(path: Path, *plugins: str) -> Path:
     """A new venv at `path` with hook-protocol and these plugins; returns `path`."""
     uv("venv", "--no-project", "--python", sys.executable, path)
-    wheels = map(wheel, ("hook-protocol", *plugins))
+    wheels = map(wheel, (PROTOCOL, *plugins))
     uv("pip", "install", "--python", path / "bin" / "python", *wheels)
     return path
