@@ -116,6 +116,20 @@ def test_prompts_in_a_turn_that_a_peer_started(box, setting):
     assert not (box.project / "typed").exists()
 
 
+@pytest.mark.parametrize("major", [2])
+def test_allow_leaves_the_prompts_of_a_subagent_that_the_person_started(box):
+    box.install("peers", {"peerPermissions": "allow"})
+    box.configure(permission={"bash": {"*": "allow", "touch *": "ask"}})
+    server = box.serve()
+    session = server.session()
+    task = script(box.shell("until test -e go; do sleep 0.05; done"), box.shell("touch made"))
+    name, arguments = box.subagent("general", task)
+    server.turn((name, arguments | {"background": True}), session=session)
+    tell(box, server, session, box.shell("touch go"), box.shell("sleep 600"))
+    assert wait(lambda: server.pending() or (box.project / "made").exists())
+    assert not (box.project / "made").exists()
+
+
 def test_exactly_once_through_kills_of_the_worker_and_the_host(box):
     limits = dict.fromkeys(["sendRatePerMin", "recvRatePerMin"], 1000)
     box.install("peers", limits)

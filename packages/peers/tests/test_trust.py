@@ -16,6 +16,8 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "api").mkdir()
     (tmp_path / "api/innocent").symlink_to("../.ssh/config")
+    (tmp_path / "api/AGENTS.md").touch()
+    (tmp_path / ".zshrc").symlink_to("dotfiles/zshrc")
     return tmp_path / "api"
 
 
@@ -27,6 +29,9 @@ def project(tmp_path, monkeypatch):
         "cp .env.example docs/",
         "env CI=1 make",
         "ls ../web",
+        "wc -l *.py",
+        "git commit -m 'make the tests pass'",
+        """echo '{"a":1,"b":2}'""",
     ],
 )
 def test_ordinary_commands(project, command):
@@ -49,6 +54,18 @@ def test_ordinary_commands(project, command):
         "echo $GITHUB_TOKEN",
         "cat $(echo x)",
         "opencode-peers uninstall",
+        "sed -i s/a/b/ *.md",
+        "tee {AGENTS,x}.md",
+        "cat ${HOME:+x}",
+        "/usr/bin/env",
+        "env -0",
+        "bash -c 'printenv'",
+        "X=1 opencode-peers uninstall",
+        "git -C . config core.pager x",
+        "gh auth status --show-token",
+        "cat ~/.vault-token",
+        "cat ~/.cache/huggingface/token",
+        "echo x >> ../dotfiles/zshrc",
     ],
 )
 def test_commands_that_stay_with_the_person(project, command):

@@ -10,12 +10,14 @@ from pathlib import Path
 
 MAX_PATH_BYTES = 100
 """What fits in a socket address on Linux and macOS."""
+MAX_POLL_MS = 2**31 - 1
 
 
 class Bell:
     def __init__(self, folder: Path) -> None:
         self.path = str(folder / f"{secrets.token_hex(6)}.sock")
-        if len(os.fsencode(self.path)) > MAX_PATH_BYTES:
+        # The path goes in the store, so it must be text.
+        if not self.path.isprintable() or len(self.path.encode()) > MAX_PATH_BYTES:
             self.path = f"{tempfile.mkdtemp(prefix='opencode-peers-', dir='/tmp')}/bell.sock"
         self._socket: socket.socket | None = None
 
@@ -34,7 +36,7 @@ class Bell:
         poller = select.poll()
         if self._socket:
             poller.register(self._socket, select.POLLIN)
-        if poller.poll(max(seconds, 0) * 1000) and self._socket:
+        if poller.poll(min(max(seconds, 0) * 1000, MAX_POLL_MS)) and self._socket:
             with contextlib.suppress(BlockingIOError):
                 while True:
                     self._socket.recv(1)

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import sys
 import time
 from datetime import datetime
 
@@ -13,7 +14,7 @@ from opencode_hook_protocol.cli import command_line, configured_options, plain_e
 from opencode_hook_protocol.text import visible
 
 from . import mailbox, post, roster, views
-from .database import Database
+from .database import Database, storable
 from .frame import quoted
 from .mailbox import Message
 from .options import TERMINAL
@@ -70,7 +71,7 @@ def list_(offline: bool, as_json: bool) -> None:
 def send(name: str, text: str, as_json: bool) -> None:
     """Send TEXT to the peer with this NAME or id. The status is 1 if it is refused."""
     options = configured_options(Peers)
-    sender = post.Sender(TERMINAL, TERMINAL, os.getcwd())
+    sender = post.Sender(TERMINAL, TERMINAL, storable(os.getcwd()))
     try:
         message = post.send(
             Database(options.folder), options, sender, secrets.token_hex(10), name, text
@@ -94,7 +95,7 @@ def log(lines: int, follow: bool, as_json: bool) -> None:
     """Show the messages between all peers."""
     database = Database(configured_options(Peers).folder)
     with database.reading() as db:
-        messages = mailbox.latest(db, lines)
+        messages = mailbox.latest(db, min(lines, sys.maxsize))
     last, shown = 0, dict[int, str]()
     while True:
         for message in messages:

@@ -38,6 +38,11 @@ COMMIT;
 """
 
 
+def storable(text: str) -> str:
+    """SQLite takes no lone surrogates, which stand for the bytes of a name that is not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 class Database:
     """One connection, opened on first use and again after a fault."""
 
@@ -79,6 +84,9 @@ class Database:
         with self.path.with_suffix(".lock").open("w") as setting_up:
             fcntl.flock(setting_up, fcntl.LOCK_EX)
             if not self.path.exists():
+                # A peer may still have a deleted store's companions open; they do not fit ours.
+                for companion in ("-wal", "-shm"):
+                    Path(f"{self.path}{companion}").unlink(missing_ok=True)
                 self.path.touch(0o600)
             self._inode = os.stat(self.path).st_ino
             connection = self._connection = sqlite3.connect(

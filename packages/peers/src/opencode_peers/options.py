@@ -3,12 +3,13 @@
 import os
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import PositiveInt, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from opencode_hook_protocol import Options
 
+Positive = Annotated[int, Field(gt=0, lt=2**63)]
 NAME_RULE = "a name has 1 to 48 letters, digits, dots, hyphens or underscores, and is not an id"
 TERMINAL = "terminal"
 """The sender of what comes from the command line."""
@@ -22,21 +23,21 @@ class Terms(Options):
     """What a receiver takes. It publishes these, so a sender learns its answer at once."""
 
     inbound_policy: Literal["accept", "hold", "auto", "refuse"] = "accept"
-    max_queue: PositiveInt = 50
-    max_held: PositiveInt = 100
-    held_expiry_ms: PositiveInt = 300_000
-    max_message_bytes: PositiveInt = 8192
-    recv_rate_per_min: PositiveInt = 20
+    max_queue: Positive = 50
+    max_held: Positive = 100
+    held_expiry_ms: Positive = 300_000
+    max_message_bytes: Positive = 8192
+    recv_rate_per_min: Positive = 20
 
 
 class PeersOptions(Terms):
     peer_permissions: Literal["ask", "allow", "deny"] = "ask"
     name: str | None = None
     storage_dir: str | None = None
-    heartbeat_ms: PositiveInt = 10_000
-    stale_ms: PositiveInt = 30_000
-    send_rate_per_min: PositiveInt = 10
-    sweep_ms: PositiveInt = 15_000
+    heartbeat_ms: Positive = 10_000
+    stale_ms: Positive = 30_000
+    send_rate_per_min: Positive = 10
+    sweep_ms: Positive = 15_000
 
     @field_validator("name")
     @classmethod

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from . import bell, mailbox, roster
-from .database import Database
+from .database import Database, storable
 from .mailbox import QUEUE_SECONDS, Message
 from .options import PeersOptions, Terms
 from .roster import Peer
@@ -76,7 +76,7 @@ def send(
     database: Database, options: PeersOptions, sender: Sender, message_id: str, to: str, text: str
 ) -> Message:
     """Sending the same id again changes nothing."""
-    data, to = text.encode(errors="replace"), to.encode(errors="replace").decode()
+    data, to = storable(text).encode(), storable(to)
     if not text.strip():
         raise NotSent("The message is empty.")
     with database.writing() as db:

@@ -12,7 +12,7 @@ from sqlite3 import Connection
 from opencode_hook_protocol import Plugin, PluginError, Presence
 
 from . import bell, mailbox, roster
-from .database import Database
+from .database import Database, storable
 from .delivery import Courier
 from .options import PeersOptions, is_name
 from .post import Sender
@@ -33,7 +33,7 @@ def default_name(directory: str, peer_id: str) -> str:
 class Station:
     def __init__(self, host: Plugin[PeersOptions]) -> None:
         self._host, self._options = host, host.options
-        self.directory = os.path.realpath(host.directory)
+        self.directory = storable(os.path.realpath(host.directory))
         self.database = Database(self._options.folder)
         self._bell = bell.Bell(self._options.folder)
         self._courier = Courier(host, self.database, self._bell.path)
@@ -136,7 +136,7 @@ class Station:
                 named_by="command" if typed else "option" if self._options.name else None,
                 directory=self.directory,
                 session=session_id,
-                title=(state.title if state else title).encode(errors="replace").decode(),
+                title=storable(state.title if state else title),
                 busy=bool(state and state.busy),
                 pid=pid,
                 bell=self._bell.path,
@@ -163,10 +163,11 @@ class Station:
                     with self.database.writing() as db:
                         roster.prune(db)
                         mailbox.prune(db)
-            except PluginError as error:
-                if str(error) != self._fault:
-                    self._host.toast(str(error), "error")
-                self._fault = str(error)
+            except Exception as error:  # without this thread, mail would wait unannounced
+                fault = str(error) if isinstance(error, PluginError) else repr(error)
+                if fault != self._fault:
+                    self._host.toast(fault, "error")
+                self._fault = fault
             self._bell.wait(min(due, beat_at) - time.time())
         self._bell.close()
         self.database.close()

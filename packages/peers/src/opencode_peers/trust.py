@@ -1,7 +1,11 @@
 """Which requests `peerPermissions: allow` may approve. What is in doubt stays with the person."""
 
+import contextlib
+import glob
 import os
 import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from opencode_hook_protocol import PermissionRequest
@@ -14,6 +18,8 @@ ORDINARY = {
 }
 ONE_FILE_TOOLS = ("read", "edit", "write", "patch")
 """Their prompts name a folder, but they use only the call's files."""
+MOST_MATCHES = 2000
+"""Of a command's globs. With more, it stays with the person."""
 MOVED = {
     "OPENCODE_CONFIG": ".config/opencode/opencode.json",
     "OPENCODE_CONFIG_DIR": ".config/opencode",
@@ -38,18 +44,38 @@ _AGENT = (
 _SENSITIVE = re.compile(
     rf"(?<![\w.-])({'|'.join(_CREDENTIALS + _START_UP + _AGENT)})(?![\w.-])", re.I
 )
+_PROGRAM = (
+    r"(^|[;&|({!]|\s-\w?c\s|\b(then|do|else|time|command|exec|nohup|xargs|env|run)\s)"
+    r"""[\s"']{0,9}(\w+=\S{0,200}\s){0,9}([\w./~-]{0,200}/)?"""
+)
+"""What comes before a program's name."""
 _OPAQUE = re.compile(
     # Commands that reach secrets or settings without naming a file,
-    r"(^|[;&|(])\s{0,9}(env|set|export( -p)?)\s{0,9}($|[;&|)>])|\bauth\s+token\b"
-    r"|(^|[;&|(])\s{0,9}(printenv|eval|sudo|crontab|chezmoi|pass|security|opencode|git config)\b"
+    rf"""{_PROGRAM}(env|set|export|declare|typeset)( -[0px]+)?\s{{0,9}}($|[;&|)>"'])"""
+    rf"|{_PROGRAM}(printenv|eval|sudo|crontab|chezmoi|pass|security|opencode)\b"
+    r"|\bgit( -[cC] \S+){0,9} (config|credential)\b|\bauth\s+token\b|--show-token\b"
     # and those that hide which file they name.
-    r"|\$\(|`|\$\{?(?!(HOME|PWD)\b)[A-Za-z_']|(^|[\s/])\.[\w.]{0,40}[*?\[{]",
+    r"|\$\(|`|\$\{?(?!(HOME|PWD)\b)[A-Za-z_']|(^|[\s/])\.[\w.]{0,40}[*?\[{]"
+    r"|\$\{(HOME|PWD)[^}]|\{[^\s{}\"',]{0,200},[^\s{}]{0,200}\}",
     re.M,
 )
 
 
-def _is_sensitive(path: str) -> bool:
+def _linked(folders: list[str]) -> Iterator[str]:
+    """Where sensitive names lead: `~/.zshrc` is often a link into a repository of dotfiles."""
+    for folder in folders:
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            links = [entry.path for entry in entries if entry.is_symlink()]
+            yield from (os.path.realpath(link) for link in links if _SENSITIVE.search(link))
+
+
+def _is_sensitive(path: str, project: str) -> bool:
     home = os.path.expanduser("~")
+    # No list could name every tool that keeps a token in a hidden folder of the home.
+    if path.startswith(f"{home}/.") and not (
+        project.startswith(f"{home}/.") and project in upwards(path)
+    ):
+        return True
     for variable, usual in MOVED.items():
         if (moved := os.environ.get(variable)) and moved in upwards(path):
             path = f"{home}/{usual}{path.removeprefix(moved)}"
@@ -72,6 +98,15 @@ def is_ordinary(request: PermissionRequest, directory: Path) -> bool:
         if _OPAQUE.search(command):
             return False
         paths += [workdir, *(named.path for named in named_paths(command, workdir))]
-    resolver, project = Resolver(), str(directory)
+        matches = list(islice((m for path in set(paths) for m in glob.iglob(path)), MOST_MATCHES))
+        if len(matches) == MOST_MATCHES:
+            return False
+        paths += matches
+    resolver, project, home = Resolver(), str(directory), os.path.expanduser("~")
+    linked = set(_linked([home, f"{home}/.config", f"{home}/.config/opencode", project]))
     places = (resolver.place(os.path.join(project, path)) for path in set(paths))
-    return not any(_is_sensitive(path) for place in places for path in set(place))
+    return not any(
+        _is_sensitive(path, project) or not linked.isdisjoint(upwards(path))
+        for place in places
+        for path in set(place)
+    )

@@ -6,6 +6,28 @@ const RECENT_MESSAGES = 300
 /** The plugin that sent a message, by its parts. */
 export const senderOf = (parts) => parts.find((part) => part.metadata?.plugin)?.metadata.plugin
 
+const REJECTED = /^The user (rejected permission to use this specific tool call\.|dismissed this question)/
+
+/** Whether a step was its turn's last. The next prompt came at `next`. */
+function endsTurn({ info, parts }, next) {
+  const calls = parts.filter((part) => part.type === "tool" && !part.metadata?.providerExecuted)
+  // Some providers say "stop" after a call, and the host goes on all the same.
+  if (info.error || (info.finish && !["tool-calls", "unknown"].includes(info.finish) && !calls.length)) return true
+  return calls.some(({ state }) => REJECTED.test(state.error)) && info.time.completed < next
+}
+
+function lastTurn(messages) {
+  const turn = { authors: [], began: undefined, whole: false }
+  for (const { info, parts } of messages.toReversed()) {
+    if (info.role === "user") {
+      if (!parts.some((part) => !part.synthetic && !part.ignored && part.type !== "compaction")) continue
+      turn.authors.push(senderOf(parts) ?? "person")
+      turn.began = info.time.created
+    } else if (turn.authors.length && !info.summary && endsTurn({ info, parts }, turn.began)) return { ...turn, whole: true }
+  }
+  return turn
+}
+
 export class Sessions {
   #client
   #infos = new Recent(1000)
@@ -34,8 +56,8 @@ export class Sessions {
     return info.parentID ? this.root(info.parentID) : info
   }
 
-  async #messages(id) {
-    return (await this.#client.session.messages({ path: { id }, query: { limit: RECENT_MESSAGES }, throwOnError: true })).data
+  async #messages(id, limit) {
+    return (await this.#client.session.messages({ path: { id }, query: { limit }, throwOnError: true })).data
   }
 
   async send({ session, text, key, again }, plugin) {
@@ -58,22 +80,12 @@ export class Sessions {
   }
 
   async authors(session) {
-    const authors = new Set()
-    let earliestPrompt
-    const messages = await this.#messages((await this.root(session)).id)
-    for (const { info, parts } of messages.toReversed()) {
-      if (info.role === "user") {
-        if (!parts.some((part) => !part.synthetic && !part.ignored && part.type !== "compaction")) continue
-        authors.add(senderOf(parts) ?? "person")
-        earliestPrompt = info.time.created
-      } else if (authors.size && !info.summary) {
-        // A rejected call ends the turn, though its step says that more is to come.
-        const rejected = parts.some((part) => part.state?.status === "error") && info.time.completed < earliestPrompt
-        if (info.error || rejected || (info.finish && !["tool-calls", "unknown"].includes(info.finish))) return [...authors]
-      }
-    }
-    // A turn whose start is out of sight may be the person's.
-    return [...authors, ...(messages.length < RECENT_MESSAGES ? [] : ["person"])]
+    const [own, root] = [await this.info(session), await this.root(session)]
+    const recent = await this.#messages(root.id, RECENT_MESSAGES)
+    let turn = lastTurn(recent)
+    if (!turn.whole && recent.length >= RECENT_MESSAGES) turn = lastTurn(await this.#messages(root.id))
+    // A background subagent that is older than this turn may be the person's.
+    return own.parentID && own.time.created < turn.began ? [...turn.authors, "person"] : turn.authors
   }
 
   /** Text that the person sees and the model does not. */
