@@ -13,7 +13,6 @@ from opencode_hook_protocol import (
     PermissionEnded,
     PermissionRequest,
     Plugin,
-    PluginError,
     ReadCall,
     SearchCall,
     ShellCall,
@@ -24,7 +23,6 @@ from opencode_hook_protocol import (
 )
 
 from . import audit, rules, store
-from .addresses import check_url
 from .card import Card
 from .guard import Guard
 from .options import RemoteOptions
@@ -39,22 +37,11 @@ _desks: dict[tuple[RemoteOptions, store.Store], "Desk"] = {}
 _desks_lock = threading.Lock()
 
 
-def load_store(options: RemoteOptions) -> store.Store:
-    stored = store.load()
-    try:
-        if stored.ntfy:
-            insecure = options.allow_insecure_http
-            check_url(stored.ntfy.server, "the ntfy server", insecure=insecure)
-    except ValueError as error:
-        raise PluginError(f"{store.path()}: {error}") from None
-    return stored
-
-
 class RemotePermission(Plugin[RemoteOptions]):
     name = "remote-permission"
 
     def start(self) -> None:
-        self._store = load_store(self.options)
+        self._store = store.usable(insecure=self.options.allow_insecure_http)
         self._faults: dict[str, float] = {}
         self._asked: set[str] = set()
         self._secrets = [*store.secrets_in(self.options), *store.secrets_in(self._store)]

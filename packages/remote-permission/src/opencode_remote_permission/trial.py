@@ -7,27 +7,26 @@ from pathlib import Path
 import click
 
 from opencode_hook_protocol import PermissionEnded, PermissionRequest, PluginError
-from opencode_hook_protocol.cli import configured_options
+from opencode_hook_protocol.cli import configured_options, plain_errors
 
+from . import store
 from .card import Card, one_line
-from .plugin import RemotePermission, load_store
+from .plugin import RemotePermission
 
 COMMAND = "echo 'A test from opencode-remote-permission. Nothing will run.'"
 
 
 @click.command()
+@plain_errors()
 def test() -> None:
     """Send a request, and wait for its answer."""
     from .desk import Desk
 
     options = configured_options(RemotePermission).model_copy(update={"timeout_action": "ask"})
-    try:
-        stored = load_store(options)
-        if not options.webhook_url and not stored.channels:
-            raise PluginError("no channel is configured. Run `setup`, or set webhookUrl")
-        desk = Desk(options, stored)
-    except PluginError as error:
-        raise click.ClickException(str(error)) from None
+    stored = store.usable(insecure=options.allow_insecure_http)
+    if not options.webhook_url and not stored.channels:
+        raise PluginError("no channel is configured. Run `setup`, or set webhookUrl")
+    desk = Desk(options, stored)
     request = PermissionRequest(
         id=f"test_{secrets.token_hex(8)}",
         session="test",

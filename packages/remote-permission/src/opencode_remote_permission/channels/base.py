@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 import itertools
 import random
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ..ticket import Answer, Outcome, Ticket, Tickets
@@ -13,6 +15,7 @@ from ..ticket import Answer, Outcome, Ticket, Tickets
 T = TypeVar("T")
 CLOSE_SECONDS = 120
 """How long to keep trying to take a card's buttons away."""
+MAX_QUIET_SECONDS = 3600
 LATE = "This request has already ended; your answer changed nothing."
 
 
@@ -71,21 +74,45 @@ class Channel(ABC):
 class CardChannel(Channel, Generic[T]):
     """Shows a message with two buttons, and edits it at the end. `T` identifies the message."""
 
+    def __init__(self, tickets: Tickets) -> None:
+        super().__init__(tickets)
+        self._one_at_a_time = asyncio.Lock()
+        self._quiet_until = 0.0
+
     async def carry(self, ticket: Ticket) -> None:
         async def deliver() -> T | None:
-            await self.listen()
-            return await self.post(ticket) if ticket.open else None
+            await unless_closed(ticket, self.listen())
+            async with self._turn():
+                hearing = self.hearing()
+                message = await self.post(ticket) if ticket.open else None
+            if message is not None:
+                ticket.reached[self.name] = hearing
+            return message
 
-        message = await retrying(deliver, ticket.answer)
-        if message is None:
+        async def close(message: T, outcome: Outcome) -> None:
+            async with self._turn():
+                await self.conclude(message, ticket, outcome)
+
+        if (message := await retrying(deliver, ticket.answer)) is None:
             return
-        ticket.reached[self.name] = self.is_listening
         outcome = await ticket.ended()
         patience = asyncio.ensure_future(asyncio.sleep(CLOSE_SECONDS))
         try:
-            await retrying(lambda: self.conclude(message, ticket, outcome), patience)
+            await retrying(partial(close, message, outcome), patience)
         finally:
             patience.cancel()
+
+    @contextlib.asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """A `Retry-After` holds for all of the channel's messages, not only the one that got it."""
+        async with self._one_at_a_time:
+            if (rest := self._quiet_until - time.monotonic()) > 0:
+                await asyncio.sleep(rest)
+            try:
+                yield
+            except Transient as error:
+                self._quiet_until = time.monotonic() + min(error.retry_after, MAX_QUIET_SECONDS)
+                raise
 
     @staticmethod
     def button(ticket: Ticket, allow: bool) -> str:
@@ -105,7 +132,8 @@ class CardChannel(Channel, Generic[T]):
         """Return once a press would be heard, so that no card is sent that cannot be answered."""
 
     @abstractmethod
-    def is_listening(self) -> bool: ...
+    def hearing(self) -> Callable[[], bool]:
+        """Returns a test of whether every press from now until then has been heard."""
 
     @abstractmethod
     async def post(self, ticket: Ticket) -> T: ...

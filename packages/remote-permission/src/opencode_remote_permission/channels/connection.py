@@ -15,6 +15,7 @@ class Connection:
     def __init__(self, hold: Callable[[], Awaitable[None]]) -> None:
         """`hold` connects, calls `opened`, and returns or raises when the line drops."""
         self.up = False
+        self.drops = 0
         self._hold = hold
         self._keeper: asyncio.Task[None] | None = None
         self._error: ChannelError | None = None
@@ -34,6 +35,11 @@ class Connection:
         self.up, self._error = True, None
         self._settled.set()
 
+    def dropped(self, error: ChannelError) -> None:
+        self.drops += self.up
+        self.up, self._error = False, error
+        self._settled.set()
+
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         """Deal with a press without holding up the next."""
         self._tasks.add(task := asyncio.create_task(work))
@@ -50,8 +56,7 @@ class Connection:
                 error = failure
             except Exception as failure:  # what a proxy's login page, say, makes of a parser
                 error = Transient(f"its reply was not understood ({type(failure).__name__})")
-            self.up, self._error = False, error
-            self._settled.set()
+            self.dropped(error)
             if not isinstance(error, Transient):
                 return
             if time.monotonic() - started > STABLE_SECONDS:

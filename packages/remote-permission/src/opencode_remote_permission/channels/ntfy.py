@@ -3,6 +3,7 @@
 import contextlib
 import json
 import time
+from collections.abc import Callable
 from typing import Any
 
 from ..card import shorten, utf8_size
@@ -36,8 +37,9 @@ class Ntfy(CardChannel[str]):
     async def listen(self) -> None:
         await self._connection.ready()
 
-    def is_listening(self) -> bool:
-        return self._connection.up
+    def hearing(self) -> Callable[[], bool]:
+        """The server keeps the taps that are made while the line is down."""
+        return lambda: self._connection.up
 
     async def _subscribe(self) -> None:
         query = {"since": self._since} if self._since else {}

@@ -1,0 +1,115 @@
+"""What the stand-ins share: a server on a thread, its cards, and a rate limit."""
+
+import asyncio
+import secrets
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+from aiohttp import web
+
+from ..processes import free_port
+from ..waiting import PATIENCE, wait
+
+APPROVER = "1001"
+
+
+def utf16(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+@dataclass
+class Card:
+    text: str
+    buttons: dict[str, str]
+    first_buttons: dict[str, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.first_buttons = self.buttons
+
+
+class Service:
+    name: ClassVar[str]
+
+    def __init__(self) -> None:
+        self._port = free_port()
+        self.url = f"http://127.0.0.1:{self._port}"
+        # Each test has a bot of its own, since one listener serves a bot for the whole machine.
+        self.secret = secrets.token_hex(12)
+        self.cards: list[Card] = []
+        self.whispers: list[tuple[str, str]] = []
+        """What was said to one user alone."""
+        self.faults: list[str] = []
+        self.revoked = False
+        self.logins = 0
+        self.sockets: list[web.WebSocketResponse] = []
+        self.throttle = 0
+        """How many of the next messages get a 429."""
+        self._quiet_until = 0.0
+        self._loop = asyncio.new_event_loop()
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._run(self._start())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.drop()
+        self._run(self._runner.cleanup())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _run(self, work: Any) -> Any:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result(PATIENCE)
+
+    async def _start(self) -> None:
+        app = web.Application()
+        app.router.add_route("*", "/{path:.*}", self.handle)
+        self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", self._port).start()
+
+    def check(self, holds: object, limit: str) -> None:
+        if not holds:
+            self.faults.append(limit)
+            raise web.HTTPBadRequest(text=limit)
+
+    def is_throttled(self) -> bool:
+        """If so, the answer must say to retry after a second."""
+        self.check(time.monotonic() >= self._quiet_until, "Retry-After is honoured")
+        if self.throttle:
+            self.throttle -= 1
+            self._quiet_until = time.monotonic() + 0.95
+            return True
+        return False
+
+    def card(self, text: str) -> Card:
+        """The card that shows `text`, once there is one."""
+        card = wait(lambda: next((card for card in self.cards if text in card.text), None))
+        if not card:
+            raise TimeoutError(f"no card shows {text!r}; faults: {self.faults}")
+        return card
+
+    def press(self, card: Card, label: str, user: str = APPROVER) -> bool:
+        """Whether the service had a line to pass it on. A stale screen still has the buttons."""
+        return self._run(self.deliver(card.first_buttons[label], user))
+
+    def drop(self) -> None:
+        """Break the connections on which presses are passed."""
+
+        async def close() -> None:
+            for socket in list(self.sockets):
+                await socket.close(code=4000)
+
+        self._run(close())
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """What `setup` asks for before the approvers, in its order."""
+        raise NotImplementedError
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        raise NotImplementedError
+
+    async def deliver(self, button: str, user: str) -> bool:
+        raise NotImplementedError
