@@ -213,6 +213,30 @@ def test_in_the_window(box):
     assert wait(lambda: peers(box) == [], 8)
 
 
+def test_a_long_held_message_can_be_read_in_a_small_terminal(box):
+    box.install("peers", {"inboundPolicy": "hold", "name": "web"})
+    window = box.tui()
+    window.resize(80, 24)
+    assert wait(lambda: peers(box))
+    words = [f"w{n:03}" + "語" * (n % 3) for n in range(400)]
+    box.cli("opencode-peers", "send", "web", " ".join(words))
+    window.submit("/peers-inbox 1")
+    pages = int(re.search(r"page 1 of (\d+)", window.wait_for("page 1 of"))[1])
+    read = []
+
+    def drawn():
+        """The page's words, once none of the page before is left."""
+        shown = re.findall(r"w\d{3}語*", window.screen())
+        return shown == words[len(read) :][: len(shown)] and shown
+
+    for page in range(1, pages + 1):
+        window.wait_for(f"page {page} of")
+        read += wait(lambda: (shown := drawn()) == drawn() and shown)
+        window.keys("Enter")
+    assert read == words
+    assert wait(lambda: "page" not in window.screen())
+
+
 @pytest.mark.parametrize("major", [2])
 def test_a_window_still_receives_after_its_project_was_unloaded(box):
     box.install("peers", {"name": "web"})

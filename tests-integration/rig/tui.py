@@ -44,6 +44,9 @@ class Tui:
         self.wait_for(text[:8])
         self.keys("Enter")
 
+    def resize(self, columns: int, rows: int) -> None:
+        self._tmux("resize-window", "-x", str(columns), "-y", str(rows))
+
     def kill(self) -> None:
         """SIGKILL for the window's process, which then cleans nothing up."""
         os.kill(int(self._tmux("display-message", "-p", "#{pane_pid}")), signal.SIGKILL)

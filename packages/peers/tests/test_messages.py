@@ -92,13 +92,24 @@ def test_review_first(window):
     assert "maxHeld" in results[3]
     assert "/peers-inbox" in web.until(lambda: web.driver.toasts)[0]
     assert web.command("peers-inbox", "drop 1") == "Dropped 1 of 3."
-    assert web.command("peers-inbox").startswith("2. api, ")
-    assert "no held message 1" in web.command("peers-inbox", "accept 1")
+    assert web.command("peers-inbox", "2").endswith("ago:\n> b")
+    assert "message 1 is not held" in web.command("peers-inbox", "accept 1")
     assert web.received == []
     web.command("peers-inbox", "accept all")
     assert web.texts(2) == ["b", "c"]
     api.until(lambda: len(api.driver.toasts) == 3)
     assert [toast.split()[-1] for toast in api.driver.toasts] == ["dropped.", *["delivered."] * 2]
+
+
+def test_a_number_never_accepts_a_message_that_came_after_the_listing(window):
+    api, web = window(), window("web", inboundPolicy="hold")
+    seen = api.send("web", "seen")
+    assert web.command("peers-inbox").startswith("1. ")
+    with web.driver.plugin.station.database.writing() as db:
+        mailbox.update(db, mailbox.get(db, seen.split()[1]), expires=0)
+    unseen = api.send("web", "unseen")
+    assert "ago: unseen" in web.command("peers-inbox", "accept 1")
+    assert ": held" in api.status(unseen)
 
 
 def test_a_held_message_expires(window):

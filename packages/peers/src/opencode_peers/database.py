@@ -26,7 +26,7 @@ CREATE TABLE messages (
     sender TEXT NOT NULL, sender_name TEXT NOT NULL, sender_directory TEXT NOT NULL,
     sender_bell TEXT, recipient TEXT NOT NULL, recipient_name TEXT NOT NULL,
     recipient_directory TEXT NOT NULL, follows TEXT, text TEXT NOT NULL, hops INT NOT NULL,
-    status TEXT NOT NULL, reason TEXT NOT NULL, expires REAL NOT NULL, number INT,
+    status TEXT NOT NULL, reason TEXT NOT NULL, expires REAL NOT NULL,
     approved INT NOT NULL, untold INT NOT NULL, claim TEXT, claimed REAL
 );
 CREATE INDEX messages_open ON messages (recipient, seq) WHERE status IN ('queued', 'held');

@@ -77,7 +77,7 @@ class Courier:
         if message.approved or message.claim or not strict:
             return {}
         judged = post.admitted(db, message, options)._asdict()
-        return {key: judged[key] for key in ("status", "reason", "number", "expires", "untold")}
+        return {key: judged[key] for key in ("status", "reason", "expires", "untold")}
 
     def _deliver(self, peer: Peer) -> int:
         with self._database.writing() as db:

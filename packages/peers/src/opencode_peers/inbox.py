@@ -5,39 +5,56 @@ import time
 
 from . import bell, mailbox, views
 from .database import Database
-from .frame import one_line
-from .mailbox import QUEUE_SECONDS
+from .frame import one_line, quoted
+from .mailbox import QUEUE_SECONDS, Message
 from .roster import Peer
 
-USAGE = "Use /peers-inbox accept N, drop N, accept all or drop all."
-MOST_SHOWN = 6
+USAGE = "Use /peers-inbox N to read one, or accept N, drop N, accept all or drop all."
+PREVIEW = 200
 
 
-def review(database: Database, peer: Peer, arguments: str) -> str:
-    asked = re.fullmatch(r"(accept|drop)\s+(all|\d{1,9})", arguments)
-    if arguments and not asked:
-        return USAGE
-    with database.writing() as db:
-        held = [m for m in mailbox.waiting(db, [peer.address]) if m.current_status == "held"]
-        chosen = [m for m in held if asked and asked[2] in ("all", str(m.number))]
-        for message in chosen:
-            if asked and asked[1] == "accept":
-                expires = time.time() + QUEUE_SECONDS
-                mailbox.update(db, message, status="queued", approved=True, expires=expires)
-            else:
-                mailbox.update(db, message, status="dropped")
-    for path in {peer.bell, *(message.sender_bell for message in chosen)}:
-        if path:
-            bell.answers(path, ring=True)
+class Inbox:
+    """A number means what it meant in the last listing, whatever has come or gone since."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._listed: dict[str, list[str]] = {}
+
+    def review(self, peer: Peer, arguments: str) -> str:
+        asked = re.fullmatch(r"(?:(accept|drop)\s+)?(all|\d{1,9})?", arguments)
+        if not asked:
+            return USAGE
+        verb, which = asked.groups()
+        with self._database.writing() as db:
+            held = [m for m in mailbox.waiting(db, [peer.address]) if m.current_status == "held"]
+            listed = self._listed.get(peer.id) or [m.id for m in held]
+            numbers = {message_id: str(n) for n, message_id in enumerate(listed, 1)}
+            chosen = [m for m in held if which and which in ("all", numbers.get(m.id))]
+            for message in chosen:
+                if verb == "accept":
+                    expires = time.time() + QUEUE_SECONDS
+                    mailbox.update(db, message, status="queued", approved=True, expires=expires)
+                elif verb == "drop":
+                    mailbox.update(db, message, status="dropped")
+        if not chosen:
+            self._listed[peer.id] = [m.id for m in held]
+            return _listing(held, which)
+        self._listed[peer.id] = [] if verb and chosen == held else listed
+        if not verb:
+            return "\n\n".join(f"From {_origin(m)}:\n{quoted(m.text)}" for m in chosen)
+        for path in {peer.bell, *(message.sender_bell for message in chosen)}:
+            if path:
+                bell.answers(path, ring=True)
+        return f"{'Accepted' if verb == 'accept' else 'Dropped'} {len(chosen)} of {len(held)}."
+
+
+def _origin(message: Message) -> str:
+    return f"{message.sender_name}, {views.age(message.created)} ago"
+
+
+def _listing(held: list[Message], missed: str | None) -> str:
     if not held:
         return "No message is held."
-    if asked and chosen:
-        return f"{'Accepted' if asked[1] == 'accept' else 'Dropped'} {len(chosen)} of {len(held)}."
-    width = 1200 // min(len(held), MOST_SHOWN)
-    lines = [
-        f"{m.number}. {m.sender_name}, {views.age(m.created)} ago: {one_line(m.text, width)}"
-        for m in held
-    ]
-    lead = f"There is no held message {asked[2]}.\n" if asked else ""
-    cut = "`opencode-peers log` shows them in full.\n" * any(line.endswith("...") for line in lines)
-    return f"{lead}{views.capped(lines, MOST_SHOWN, 'opencode-peers log')}\n\n{cut}{USAGE}"
+    lead = [f"What was message {missed} is not held. These are:"] if missed else []
+    lines = [f"{n}. {_origin(m)}: {one_line(m.text, PREVIEW)}" for n, m in enumerate(held, 1)]
+    return "\n".join([*lead, *lines, "", USAGE])

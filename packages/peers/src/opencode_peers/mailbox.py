@@ -34,8 +34,6 @@ class Message(NamedTuple):
     status: Status = "queued"
     reason: str = ""
     expires: float = 0
-    number: int | None = None
-    """Its number in the inbox, which stays the same while it is held."""
     approved: bool = False
     untold: bool = False
     """It was held, and the sender has not heard what became of it."""
@@ -80,12 +78,11 @@ def waiting(db: Connection, recipients: Collection[str]) -> list[Message]:
     return _select(db, f"{where} ORDER BY seq", _list(recipients))
 
 
-def census(db: Connection, recipient: str, status: Status) -> tuple[int, int]:
-    """How many messages wait so, and their highest inbox number."""
+def census(db: Connection, recipient: str, status: Status) -> int:
+    """How many messages wait so."""
     where = f"{OPEN} AND recipient = ? AND status = ? AND expires > ?"
-    query = f"SELECT count(*), coalesce(max(number), 0) FROM messages WHERE {where}"
-    count, highest = db.execute(query, [recipient, status, time.time()]).fetchone()
-    return count, highest
+    query = f"SELECT count(*) FROM messages WHERE {where}"
+    return int(db.execute(query, [recipient, status, time.time()]).fetchone()[0])
 
 
 def sent_last_minute(db: Connection, sender: str, recipient: str) -> tuple[int, int]:

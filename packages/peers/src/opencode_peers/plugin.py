@@ -19,8 +19,9 @@ from opencode_hook_protocol import (
 )
 from opencode_hook_protocol.text import visible
 
-from . import inbox, mailbox, post, roster, views
+from . import mailbox, post, roster, views
 from .frame import one_line
+from .inbox import Inbox
 from .options import NAME_RULE, PeersOptions, is_name
 from .station import Station
 from .trust import is_ordinary
@@ -46,6 +47,7 @@ class Peers(Plugin[PeersOptions]):
 
     def start(self) -> None:
         self.station = Station(self)
+        self.inbox = Inbox(self.station.database)
         if self.options.peer_permissions == "ask":
             self.mute(self.answer)
 
@@ -102,7 +104,7 @@ class Peers(Plugin[PeersOptions]):
         own = self.station.peer(typed.session, typed.window)
         with self.station.database.reading() as db:
             lines = views.peer_lines(roster.online(db), own.address if own else None)
-        return views.capped(lines, 12, "opencode-peers list")
+        return "\n".join(lines)
 
     @command("peers-name", "Name this window, for other agents to send to")
     def rename(self, typed: Command) -> str:
@@ -118,10 +120,10 @@ class Peers(Plugin[PeersOptions]):
         self.station.rename(own, typed.arguments)
         return f"This is now {typed.arguments}."
 
-    @command("peers-inbox", "Held messages: accept N|all, drop N|all")
+    @command("peers-inbox", "Held messages: N to read, accept N|all, drop N|all")
     def show_inbox(self, typed: Command) -> str:
         own = self.station.peer(typed.session, typed.window)
-        return inbox.review(self.station.database, own, typed.arguments) if own else NOT_A_PEER
+        return self.inbox.review(own, typed.arguments) if own else NOT_A_PEER
 
     @command("peers-outbox", "What became of the messages that this session sent")
     def show_outbox(self, typed: Command) -> str:

@@ -54,14 +54,14 @@ def admitted(db: Connection, message: Message, terms: Terms) -> Message:
     if policy == "refuse":
         return message._replace(status="refused", reason="it takes no messages")
     if is_held(message, terms):
-        count, highest = mailbox.census(db, message.recipient, "held")
+        count = mailbox.census(db, message.recipient, "held")
         if count >= terms.max_held:
             return message._replace(
                 status="refused", reason=f"its inbox is full ({count}, maxHeld)"
             )
         expires = time.time() + terms.held_expiry_ms / 1000
-        return message._replace(status="held", number=highest + 1, expires=expires, untold=True)
-    count, _ = mailbox.census(db, message.recipient, "queued")
+        return message._replace(status="held", expires=expires, untold=True)
+    count = mailbox.census(db, message.recipient, "queued")
     if count >= terms.max_queue:
         return message._replace(status="refused", reason=f"its queue is full ({count}, maxQueue)")
     return message._replace(expires=time.time() + QUEUE_SECONDS)

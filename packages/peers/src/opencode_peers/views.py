@@ -47,9 +47,3 @@ def age(moment: float) -> str:
         if seconds < 7200
         else f"{seconds // 3600} h"
     )
-
-
-def capped(lines: list[str], most: int, more: str) -> str:
-    """The hosts' dialogs do not scroll."""
-    rest = [f"... and {len(lines) - most} more; see `{more}`"] if len(lines) > most else []
-    return "\n".join(lines[:most] + rest)

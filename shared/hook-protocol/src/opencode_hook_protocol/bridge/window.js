@@ -7,6 +7,13 @@ import { visible } from "./log.js"
 const LOOK_MS = 200
 const REPORT_MS = 10_000
 
+/** The hosts' dialogs do not scroll. They start a quarter of the way down, and their frame takes six rows. */
+function paged(text, { width, height }) {
+  const [columns, rows] = [Math.max(Math.min(width - 8, 108), 8), Math.max(Math.floor(height * 0.75) - 6, 1)]
+  const lines = Bun.wrapAnsi(text, columns, { hard: true, trim: false }).split("\n")
+  return Array.from({ length: Math.ceil(lines.length / rows) }, (_, page) => lines.slice(page * rows, (page + 1) * rows).join("\n"))
+}
+
 /** `ui` is the host's: `renderer`, `place()`, `report(message, place)` and `alert(title, text)`. Returns `leave` and `reportSoon`. */
 export function attend(launcher, ui) {
   const { topics, commands } = JSON.parse(readFileSync(`${launcher.folder}manifest.json`, "utf8"))
@@ -14,6 +21,7 @@ export function attend(launcher, ui) {
   const self = { id: `win_${randomBytes(8).toString("hex")}`, host: hostname(), pid: process.pid }
   let last = { place: {}, at: 0 }
   let queue = Promise.resolve()
+  let nextPage
 
   const reportSoon = () => (last.at = Math.min(last.at, Date.now() - REPORT_MS + 500))
 
@@ -33,8 +41,20 @@ export function attend(launcher, ui) {
     report(place)
   }
 
+  function show(title, pages, index = 0) {
+    nextPage = index + 1 < pages.length ? () => show(title, pages, index + 1) : undefined
+    const place = pages.length > 1 ? `  page ${index + 1} of ${pages.length}${nextPage ? ", Enter for more" : ""}` : ""
+    ui.alert(title + place, pages[index])
+  }
+
   // Left to the host, the first Enter would only complete the name, and the second make a session.
   function onKey(key) {
+    if (nextPage && key.name === "return") {
+      key.preventDefault()
+      key.stopPropagation()
+      return nextPage()
+    }
+    nextPage = undefined
     const editor = ui.renderer.currentFocusedRenderable
     if (key.name !== "return" || key.shift || key.ctrl || key.meta || !editor?.plainText?.startsWith("/")) return
     const [, name, text] = /^\/(\S*)(.*)$/s.exec(editor.plainText)
@@ -44,7 +64,7 @@ export function attend(launcher, ui) {
     editor.setText("")
     report(ui.place(), { command: { name, text } })
       .catch((error) => `OpenCode did not answer: ${error?.message ?? error}`)
-      .then((answer) => ui.alert(`/${name}`, visible(answer)))
+      .then((answer) => show(`/${name}`, paged(visible(answer), ui.renderer)))
   }
 
   const timer = setInterval(look, LOOK_MS).unref()
