@@ -43,7 +43,8 @@ def main() -> None:
     for name, suite in args.plugins.items():
         for major in args.majors:
             section(f"{name} in OpenCode {HOSTS[major]}", suite.in_host(major, effort))
-        section(f"{name} without a host", suite.alone(effort))
+        if hasattr(suite, "alone"):
+            section(f"{name} without a host", suite.alone(effort))
 
 
 main()

@@ -27,7 +27,9 @@ def first_request(ours: Box, bare: Box, effort: Effort, at_most: float) -> str:
     return versus_bare("time to the first model request", *samples, at_most)
 
 
-def agent_step(ours: Box, bare: Box, call: Call, effort: Effort) -> str:
+def agent_step(
+    ours: Box, bare: Box, call: Call, effort: Effort, at_most: float | None = None
+) -> str:
     """From one request of the model to the next, with this call between them."""
 
     def turn(server: Server) -> Samples:
@@ -40,7 +42,7 @@ def agent_step(ours: Box, bare: Box, call: Call, effort: Effort) -> str:
     samples = interleaved(effort.turns, partial(turn, ours.serve()), partial(turn, bare.serve()))
     ours.stop()
     bare.stop()
-    return versus_bare("agent step", *samples)
+    return versus_bare(f"agent step with {call[0]}", *samples, at_most)
 
 
 def bytes_read(process: psutil.Process) -> int | None:

@@ -139,7 +139,7 @@ def test_a_policy_made_stricter_applies_to_what_was_queued(window):
 
 
 def test_limits(window):
-    api = window(sendRatePerMin=5)
+    api = window(sendRatePerMin=3)
     window("web", recvRatePerMin=2)
     window("away", maxQueue=1).enter(None)
     assert "8194 bytes; the limit is 8192" in api.send("web", "é" * 4097)

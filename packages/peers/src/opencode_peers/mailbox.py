@@ -85,11 +85,10 @@ def census(db: Connection, recipient: str, status: Status) -> int:
     return int(db.execute(query, [recipient, status, time.time()]).fetchone()[0])
 
 
-def sent_last_minute(db: Connection, sender: str, recipient: str) -> tuple[int, int]:
-    """To anyone, and to this recipient."""
-    query = "SELECT count(*), total(recipient = ?) FROM messages WHERE sender = ? AND created > ?"
-    overall, to_one = db.execute(query, [recipient, sender, time.time() - 60]).fetchone()
-    return overall, int(to_one)
+def sent_last_minute(db: Connection, sender: str, recipient: str) -> int:
+    where = "INDEXED BY messages_sent WHERE sender = ? AND created > ? AND recipient = ?"
+    values = [sender, time.time() - 60, recipient]
+    return int(db.execute(f"SELECT count(*) FROM messages {where}", values).fetchone()[0])
 
 
 def sent_by(db: Connection, sender: str, most: int) -> list[Message]:

@@ -88,10 +88,10 @@ def send(
             raise NotSent(
                 f"The message has {len(data)} bytes; the limit is {limit} (maxMessageBytes)."
             )
-        overall, to_peer = mailbox.sent_last_minute(db, sender.address, peer.address)
-        if overall >= options.send_rate_per_min:
+        to_peer = mailbox.sent_last_minute(db, sender.address, peer.address)
+        if to_peer >= options.send_rate_per_min:
             raise NotSent(
-                f"The limit is {options.send_rate_per_min} messages a minute (sendRatePerMin)."
+                f"The limit is {options.send_rate_per_min} a minute to one peer (sendRatePerMin)."
             )
         message = Message(
             seq=None,

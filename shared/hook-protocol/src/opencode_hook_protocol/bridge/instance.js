@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto"
 import { readFileSync, renameSync, statSync, writeFileSync } from "node:fs"
 import { log, visible } from "./log.js"
+import { enrol, newerPlugin } from "./shared.js"
 import { WIRE, workerFor } from "./worker.js"
 
 const LOAD_SECONDS = 30
@@ -33,6 +34,7 @@ export class Instance {
 
   constructor(launcher, directory, options, host) {
     this.name = launcher.name
+    enrol(launcher.name)
     this.#launcher = launcher
     this.#parameters = { wire: WIRE, target: launcher.target, directory, options }
     this.#host = host
@@ -133,6 +135,7 @@ export class Instance {
   async #retry(action) {
     for (let attempt = 1; ; attempt++) {
       try {
+        this.#checkCompany()
         const seat = this.#seated()
         await seat?.loaded
         if (this.#stopped) throw new Error("OpenCode unloaded it")
@@ -142,6 +145,14 @@ export class Instance {
         this.log(`${error.message}; starting another`)
       }
     }
+  }
+
+  /** Apart, two generations would each run a chain of their own, and a deny could lose to an allow. */
+  #checkCompany() {
+    const newer = newerPlugin()
+    if (!newer) return
+    const fix = `Upgrade it and opencode-${this.name} for ${this.#launcher.command[0]}`
+    throw Object.assign(new Error(`its opencode-hook-protocol is too old to work beside ${newer}. ${fix}`), { explained: true })
   }
 
   #seated() {

@@ -1,10 +1,9 @@
 // Puts a tool call to one plugin, before and after it runs, and carries out the verdict.
 import { KINDS, describe, filesOf, redirected } from "./calls.js"
 import { Recent } from "./recent.js"
+import { shared } from "./shared.js"
 
-// Redirected calls that have not ended. Shared, so that every plugin judges the call that the agent
-// made, whatever their order.
-const redirects = (globalThis[Symbol.for("opencode-hook-protocol.redirects.1")] ??= new Map())
+const { redirects } = shared
 
 const keyOf = (session, id) => `${session} ${id}`
 

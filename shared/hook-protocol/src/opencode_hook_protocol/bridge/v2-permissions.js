@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto"
 import { Prompts, isAnswer } from "./prompts.js"
 import { neutralRequest } from "./requests.js"
 import { servesStandaloneRun } from "./run.js"
+import { shared } from "./shared.js"
 
 // A request has no id until it becomes a prompt.
 const keyOf = ({ sessionID, source, action, resources }) => JSON.stringify([sessionID, source?.id, action, resources])
@@ -21,7 +22,8 @@ export function permissions(ctx, instance, hooks, chain) {
   }
 
   async function askElsewhere(request, deliver) {
-    const { title } = await ctx.session.get({ sessionID: request.session })
+    const { title, location } = await ctx.session.get({ sessionID: request.session })
+    if (location.directory !== directory) return void prompts.forget(request.id)
     await prompts.ask({ ...request, session_title: title }, deliver)
   }
 
@@ -32,7 +34,7 @@ export function permissions(ctx, instance, hooks, chain) {
     if (request.permission === "read" && request.tool === "edit") return
     const answer = await chain.decide(request)
     if (isAnswer(answer)) settle(event, answer)
-    else if (answer) chain.localOnly.set(keyOf(event), true)
+    else if (answer) shared.localOnly.set(keyOf(event), true)
     else return request
   }
 
@@ -41,15 +43,15 @@ export function permissions(ctx, instance, hooks, chain) {
     const request = await chain.once(event, () => decide(event))
     if (!request || event.effect !== "ask" || !(await instance.wants("remote"))) return
     // An answer of "always" has the waiting requests evaluated again.
-    if ((instance.localPrompt && !servesStandaloneRun()) || chain.localOnly.has(keyOf(event))) return
+    if ((instance.localPrompt && !servesStandaloneRun()) || shared.localOnly.has(keyOf(event))) return
     prompts.opened(request.id, request.session)
     await askElsewhere({ ...request, held: true }, async (answer) => (settle(event, answer), true))
-    if (prompts.forget(request.id)) chain.localOnly.set(keyOf(event), true)
+    if (prompts.forget(request.id)) shared.localOnly.set(keyOf(event), true)
   }
 
   async function asked(data) {
     prompts.opened(data.id, data.sessionID)
-    if (chain.localOnly.has(keyOf(data)) || !(await instance.wants("remote"))) return
+    if (shared.localOnly.has(keyOf(data)) || !(await instance.wants("remote"))) return
     await askElsewhere(describe(data, data.id), async ({ verdict, reason }) => {
       const answer = verdict === "allow" ? { decision: "once" } : { decision: "reject", message: reason || "Denied." }
       await ctx.permission.reply({ sessionID: data.sessionID, requestID: data.id, ...answer })
@@ -58,7 +60,8 @@ export function permissions(ctx, instance, hooks, chain) {
   }
 
   async function listen({ type, data, location }) {
-    if (type === "permission.asked" && location?.directory === directory) await asked(data)
+    // Every project's events come here, and that of a request which a plugin raised has no location.
+    if (type === "permission.asked" && (location?.directory ?? directory) === directory) await asked(data)
     else if (type === "permission.replied") await prompts.replied(data)
     else if (/^session\.execution\.(failed|interrupted)$/.test(type)) prompts.dropped(data.sessionID)
   }

@@ -1,13 +1,13 @@
 // One Python process and the requests open on it: JSON-RPC, a line per message.
 import { spawn } from "node:child_process"
 import { log } from "./log.js"
+import { shared } from "./shared.js"
 
 export const WIRE = 1
 const PING_SECONDS = 2
 const HOST_SECONDS = 10
 
-// Plugins, projects and 2.x reloads share globalThis, but not module state.
-const workers = (globalThis[Symbol.for(`opencode-hook-protocol.workers.${WIRE}`)] ??= new Map())
+const { workers } = shared
 
 /** The live worker for this launcher's Python environment, started if there is none. */
 export function workerFor(launcher) {
@@ -59,6 +59,12 @@ class Worker {
   detach(instance) {
     this.#listeners.delete(instance)
     this.#send({ method: "unload", params: { instance } })
+    if (this.#listeners.size || !this.alive) return
+    // With nothing left to run it ends, so an idle service holds no Python and a reload gets new code.
+    this.alive = false
+    this.#death = new Error("OpenCode unloaded it")
+    this.#child.stdin.end()
+    for (const id of this.#open.keys()) this.#take(id).reject(this.#death)
   }
 
   /** Rejects with `died` set if the process ended first, so that the caller may try a new one. */
