@@ -44,8 +44,13 @@ export function probe(plugin, planFile, marksFile) {
     },
     setup(ctx) {
       if (!ctx.tool) return
-      const transform = (edit) => ctx.tool.transform((tools) => edit({ add: (tool) => tools.add(timedTool(tool)) }))
-      return plugin.setup({ ...ctx, tool: { ...hooking(ctx.tool), transform }, permission: hooking(ctx.permission) })
+      const transform = (edit) =>
+        ctx.tool.transform((tools) => edit({ add: (tool) => tools.add(timedTool(tool)) }))
+      return plugin.setup({
+        ...ctx,
+        tool: { ...hooking(ctx.tool), transform },
+        permission: hooking(ctx.permission),
+      })
     },
   }
 }

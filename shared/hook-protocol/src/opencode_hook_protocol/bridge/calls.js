@@ -65,11 +65,20 @@ export async function describe({ dialect, directory, tools }, { tool, session, i
     }
     case "patch": {
       const changes = headers(text(input?.patchText) ?? "")
-      return { files: changes.map(({ action, path, to, expects }) => ({ action, path: tidy(path), move_to: tidy(to), expects })) }
+      return {
+        files: changes.map(({ action, path, to, expects }) => ({
+          action,
+          path: tidy(path),
+          move_to: tidy(to),
+          expects,
+        })),
+      }
     }
     case "edit":
     case "write":
-      return { files: [{ action: tool, path, expects: tool === "edit" ? [text(input?.oldString) ?? ""] : [] }] }
+      return {
+        files: [{ action: tool, path, expects: tool === "edit" ? [text(input?.oldString) ?? ""] : [] }],
+      }
     default:
       return { path }
   }
@@ -77,6 +86,7 @@ export async function describe({ dialect, directory, tools }, { tool, session, i
 
 /** The input of a change whose `files` are redirected by `paths`. */
 export function redirected(dialect, { tool, input }, files, paths) {
-  if (tool === "patch") return { ...input, patchText: renamed(input.patchText, (index) => paths[files[index].path]) }
+  if (tool === "patch")
+    return { ...input, patchText: renamed(input.patchText, (index) => paths[files[index].path]) }
   return { ...input, [dialect.path]: paths[files[0].path] ?? input[dialect.path] }
 }

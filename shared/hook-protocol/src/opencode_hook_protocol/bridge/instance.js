@@ -101,7 +101,12 @@ export class Instance {
   }
 
   toast(text, variant) {
-    const toast = { title: this.#launcher.name, message: visible(text), variant, duration: variant === "error" ? 12000 : 5000 }
+    const toast = {
+      title: this.#launcher.name,
+      message: visible(text),
+      variant,
+      duration: variant === "error" ? 12000 : 5000,
+    }
     if (this.#unseen) this.#unseen.push(toast)
     else this.#host.toast(toast).catch((error) => this.log(`could not show a toast: ${error}`))
   }
@@ -152,7 +157,9 @@ export class Instance {
     const newer = newerPlugin()
     if (!newer) return
     const fix = `Upgrade it and opencode-${this.name} for ${this.#launcher.command[0]}`
-    throw Object.assign(new Error(`its opencode-hook-protocol is too old to work beside ${newer}. ${fix}`), { explained: true })
+    throw Object.assign(new Error(`its opencode-hook-protocol is too old to work beside ${newer}. ${fix}`), {
+      explained: true,
+    })
   }
 
   #seated() {
@@ -208,7 +215,9 @@ export class Instance {
     const details = error.explained ? "" : ` ${fix}Log: ${file}`
     const text = `${name} cannot run: ${error.message}.${details}`
     if (this.#stopped) return text
-    this.sayOnce(`${text}\nMeanwhile the calls that it checks ${this.refuses ? "are refused" : "run unchecked"}.`)
+    this.sayOnce(
+      `${text}\nMeanwhile the calls that it checks ${this.refuses ? "are refused" : "run unchecked"}.`,
+    )
     return text
   }
 }

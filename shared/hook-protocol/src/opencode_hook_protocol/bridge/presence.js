@@ -50,8 +50,11 @@ export class Presence {
   async window({ id, host, pid, session, closed, command }) {
     const root = session ? await this.#sessions.root(session).catch(() => undefined) : undefined
     // A window makes its session just before it sends the first prompt, which must stay the first.
-    while (Date.now() < root?.time.created + FIRST_PROMPT_MS && !this.#active.get(root.id)?.began) await sleep(50)
-    const now = closed ? undefined : { id, session: root?.id, title: root?.title, pid: host === hostname() ? pid : undefined }
+    while (Date.now() < root?.time.created + FIRST_PROMPT_MS && !this.#active.get(root.id)?.began)
+      await sleep(50)
+    const now = closed
+      ? undefined
+      : { id, session: root?.id, title: root?.title, pid: host === hostname() ? pid : undefined }
     clearTimeout(this.#timers.get(id))
     if (closed) this.#timers.delete(id)
     else this.#timers.set(id, setTimeout(() => this.window({ id, closed: true }), SILENCE_MS).unref())
@@ -74,6 +77,11 @@ export class Presence {
     if (!this.#followed || !this.#instance.loaded) return
     const sessions = [...this.#active.values()].filter((session) => "title" in session)
     const windows = [...this.#windows.values()]
-    await this.#instance.ask("event.presence", { serial: ++this.#serial, serving: isServing(process.argv), windows, sessions })
+    await this.#instance.ask("event.presence", {
+      serial: ++this.#serial,
+      serving: isServing(process.argv),
+      windows,
+      sessions,
+    })
   }
 }

@@ -22,7 +22,10 @@ export class Prompts {
     const prompt = this.#open.get(request.id)
     if (!prompt) return
     prompt.asked = true
-    const asking = this.#instance.ask("remote", request, { seconds: REMOTE_SECONDS, wanted: () => this.#open.has(request.id) })
+    const asking = this.#instance.ask("remote", request, {
+      seconds: REMOTE_SECONDS,
+      wanted: () => this.#open.has(request.id),
+    })
     const answer = await Promise.race([asking, prompt.ended.promise])
     if (!isAnswer(answer) || !this.#open.has(request.id)) return
     prompt.taken = deliver(answer).catch(() => false)
@@ -33,14 +36,17 @@ export class Prompts {
   async replied({ sessionID, requestID, reply }) {
     const prompt = this.#open.get(requestID)
     if (reply === "reject")
-      for (const other of this.#open.values()) if (other !== prompt && other.session === sessionID) other.sibling = true
-    if (prompt && !(await prompt.taken)) this.#end(requestID, reply !== "reject", prompt.sibling ? "sibling" : "person")
+      for (const other of this.#open.values())
+        if (other !== prompt && other.session === sessionID) other.sibling = true
+    if (prompt && !(await prompt.taken))
+      this.#end(requestID, reply !== "reject", prompt.sibling ? "sibling" : "person")
   }
 
   /** The hosts drop an interrupted turn's requests without a reply. */
   dropped(session) {
     for (const [id, prompt] of this.#open)
-      if (session === prompt.session) Promise.resolve(prompt.taken).then((taken) => taken || this.#end(id, false, "host"))
+      if (session === prompt.session)
+        Promise.resolve(prompt.taken).then((taken) => taken || this.#end(id, false, "host"))
   }
 
   forget(id) {

@@ -12,7 +12,8 @@ export function neutralRequest({ id, session, permission, patterns, metadata, di
   }
   const ofFiles = FILE_TOOLS.includes(call?.tool)
   if (call?.files) metadata = { files: call.files, diff: diff || undefined }
-  if (call?.tool === "shell") metadata = { command: call.input.command, workdir: resolve(directory, call.input.workdir ?? "") }
+  if (call?.tool === "shell")
+    metadata = { command: call.input.command, workdir: resolve(directory, call.input.workdir ?? "") }
   return {
     id,
     session,

@@ -34,7 +34,12 @@ export class ToolHooks {
     const { input, ...facts } = call
     const key = keyOf(call.session, call.id)
     const original = redirects.get(key)?.call ?? call
-    this.#seen.set(key, call.tool === "shell" ? call : { ...facts, files: KINDS.has(call.tool) && filesOf(this.#host, original) })
+    this.#seen.set(
+      key,
+      call.tool === "shell"
+        ? call
+        : { ...facts, files: KINDS.has(call.tool) && filesOf(this.#host, original) },
+    )
     const [answer, data] = await this.#consult("before", call)
     if (answer?.verdict === "block") throw new Error(answer.reason)
     if (answer?.verdict === "failed" && this.#instance.refuses)
@@ -68,15 +73,20 @@ export class ToolHooks {
   /** Ends the redirected calls for which the host will run no hook: one, or all of a session's. */
   abandon(session, id) {
     for (const { owner, call } of redirects.values())
-      if (owner === this && session === call.session && (id ?? call.id) === call.id)
-        this.after(call, true)
+      if (owner === this && session === call.session && (id ?? call.id) === call.id) this.after(call, true)
   }
 
   async #consult(stage, call, failed) {
     const topic = `${stage}.${KINDS.get(call.tool)}`
     if (!KINDS.has(call.tool) || !(await this.#instance.wants(topic))) return []
     const original = redirects.get(keyOf(call.session, call.id))?.call ?? call
-    const data = { id: call.id, session: call.session, tool: call.tool, failed, ...(await describe(this.#host, original)) }
+    const data = {
+      id: call.id,
+      session: call.session,
+      tool: call.tool,
+      failed,
+      ...(await describe(this.#host, original)),
+    }
     return [await this.#instance.ask(topic, data), data]
   }
 }

@@ -44,7 +44,12 @@ function v2(launcher, ctx) {
     renderer: ctx.renderer,
     place: () => ({ session: ctx.ui.router.current().sessionID, directory: ctx.location?.directory }),
     report: async (message, { directory }) =>
-      (await rpc.report(message, { location: directory && { directory }, signal: AbortSignal.timeout(ANSWER_MS) })).text,
+      (
+        await rpc.report(message, {
+          location: directory && { directory },
+          signal: AbortSignal.timeout(ANSWER_MS),
+        })
+      ).text,
     alert(title, message) {
       ctx.ui.dialog.alert({ title, message })
       ctx.ui.dialog.set({ size: "xlarge" })

@@ -21,19 +21,30 @@ export function permissions({ client, directory, worktree }, instance, hooks, ch
     const { id, sessionID: session, patterns, metadata, tool } = event
     const permission = NAMES.get(event.permission) ?? event.permission
     const call = hooks.seen(session, tool?.callID)
-    const request = neutralRequest({ id, session, permission, patterns, metadata, diff: metadata?.diff }, call, directory, worktree)
+    const request = neutralRequest(
+      { id, session, permission, patterns, metadata, diff: metadata?.diff },
+      call,
+      directory,
+      worktree,
+    )
     const decided = await chain.once(event, async () => {
-      const answer = hooks.standIn(session, tool?.callID)?.(request) ? { verdict: "allow" } : await chain.decide(request)
+      const answer = hooks.standIn(session, tool?.callID)?.(request)
+        ? { verdict: "allow" }
+        : await chain.decide(request)
       if (isAnswer(answer)) await reply(id, answer)
       return answer
     })
     if (!decided && (await instance.wants("remote")))
-      await prompts.ask({ ...request, session_title: (await sessions.info(session)).title }, (answer) => reply(id, answer))
+      await prompts.ask({ ...request, session_title: (await sessions.info(session)).title }, (answer) =>
+        reply(id, answer),
+      )
   }
 
   async function explainRun() {
     if (await instance.wants("remote"))
-      instance.sayOnce("`opencode run` on 1.x answers every permission request at once, so nobody was asked. Use `opencode serve`, or 2.x.")
+      instance.sayOnce(
+        "`opencode run` on 1.x answers every permission request at once, so nobody was asked. Use `opencode serve`, or 2.x.",
+      )
   }
 
   return async ({ type, properties }) => {

@@ -12,7 +12,8 @@ export function standIn(rules, approved, place, pairs) {
     edit: effectOf(all, "edit", place.resource(path)) === "ask",
   })
   for (const { from } of pairs)
-    if (judge(rules, place, resolve(from), "edit") === "deny") throw new Error(`The user's rules deny changing ${from}.`)
+    if (judge(rules, place, resolve(from), "edit") === "deny")
+      throw new Error(`The user's rules deny changing ${from}.`)
   const sides = pairs.map(({ from, to }) => ({ from: asks(resolve(from)), to: asks(resolve(to)) }))
   const editPromptNeeded = sides.some(({ from, to }) => from.edit || (from.outside && !to.outside))
   if (editPromptNeeded && !sides.some(({ to }) => to.edit)) {

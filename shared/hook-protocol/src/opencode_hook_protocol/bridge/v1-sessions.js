@@ -12,7 +12,8 @@ const REJECTED = /^The user (rejected permission to use this specific tool call\
 function endsTurn({ info, parts }, next) {
   const calls = parts.filter((part) => part.type === "tool" && !part.metadata?.providerExecuted)
   // Some providers say "stop" after a call, and the host goes on all the same.
-  if (info.error || (info.finish && !["tool-calls", "unknown"].includes(info.finish) && !calls.length)) return true
+  if (info.error || (info.finish && !["tool-calls", "unknown"].includes(info.finish) && !calls.length))
+    return true
   return calls.some(({ state }) => REJECTED.test(state.error)) && info.time.completed < next
 }
 
@@ -23,7 +24,8 @@ function lastTurn(messages) {
       if (!parts.some((part) => !part.synthetic && !part.ignored && part.type !== "compaction")) continue
       turn.authors.push(senderOf(parts) ?? "person")
       turn.began = info.time.created
-    } else if (turn.authors.length && !info.summary && endsTurn({ info, parts }, turn.began)) return { ...turn, whole: true }
+    } else if (turn.authors.length && !info.summary && endsTurn({ info, parts }, turn.began))
+      return { ...turn, whole: true }
   }
   return turn
 }
@@ -61,7 +63,8 @@ export class Sessions {
   }
 
   async send({ session, text, key, again }, plugin) {
-    const stored = async () => (await this.#messages(session)).some(({ parts }) => parts.some((part) => part.metadata?.key === key))
+    const stored = async () =>
+      (await this.#messages(session)).some(({ parts }) => parts.some((part) => part.metadata?.key === key))
     // A try that a dead worker began may still be on its way. If it has failed, this one does too.
     const earlier = this.#sending.get(key)
     if (earlier) return earlier.promise
@@ -96,7 +99,15 @@ export class Sessions {
   async #prompt(id, part, fields) {
     // Without these, 1.x would put the session back on the default agent: plan becomes build.
     const { agent, model } = await this.info(id)
-    const choice = { agent, model: model && { providerID: model.providerID, modelID: model.id }, variant: model?.variant }
-    return { path: { id }, body: { ...choice, ...fields, parts: [{ type: "text", ...part }] }, throwOnError: true }
+    const choice = {
+      agent,
+      model: model && { providerID: model.providerID, modelID: model.id },
+      variant: model?.variant,
+    }
+    return {
+      path: { id },
+      body: { ...choice, ...fields, parts: [{ type: "text", ...part }] },
+      throwOnError: true,
+    }
   }
 }

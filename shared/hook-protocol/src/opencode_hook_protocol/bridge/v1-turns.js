@@ -32,7 +32,11 @@ class Turns {
 
   /** From the `permission.*` events: what the person has allowed always, which no API reports. */
   noteApproval({ id, requestID, permission, always, reply }) {
-    if (id) return void this.#asked.set(id, always.map((pattern) => ({ permission, pattern, action: "allow" })))
+    if (id)
+      return void this.#asked.set(
+        id,
+        always.map((pattern) => ({ permission, pattern, action: "allow" })),
+      )
     if (reply === "always") this.approved.push(...(this.#asked.get(requestID) ?? []))
     this.#asked.delete(requestID)
   }
@@ -69,6 +73,9 @@ class Turns {
       const last = rules.findLast((rule) => matches(permission, rule.permission))
       return turn.message.tools?.[id] !== false && !(last?.pattern === "*" && last.action === "deny")
     }
-    return this.#models.get(key).filter(offered).map(({ id, parameters }) => [id, parameters])
+    return this.#models
+      .get(key)
+      .filter(offered)
+      .map(({ id, parameters }) => [id, parameters])
   }
 }

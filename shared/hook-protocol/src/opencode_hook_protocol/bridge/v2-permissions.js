@@ -6,7 +6,8 @@ import { servesStandaloneRun } from "./run.js"
 import { shared } from "./shared.js"
 
 // A request has no id until it becomes a prompt.
-const keyOf = ({ sessionID, source, action, resources }) => JSON.stringify([sessionID, source?.id, action, resources])
+const keyOf = ({ sessionID, source, action, resources }) =>
+  JSON.stringify([sessionID, source?.id, action, resources])
 
 function settle(event, { verdict, reason }) {
   Object.assign(event, verdict === "allow" ? { effect: "allow" } : { effect: "deny", message: reason })
@@ -18,7 +19,12 @@ export function permissions(ctx, instance, hooks, chain) {
 
   function describe({ sessionID: session, action: permission, resources: patterns, metadata, source }, id) {
     const diff = metadata?.files?.map(({ patch }) => patch).join("\n")
-    return neutralRequest({ id, session, permission, patterns, metadata, diff }, hooks.seen(session, source?.id), directory, directory)
+    return neutralRequest(
+      { id, session, permission, patterns, metadata, diff },
+      hooks.seen(session, source?.id),
+      directory,
+      directory,
+    )
   }
 
   async function askElsewhere(request, deliver) {
@@ -53,7 +59,8 @@ export function permissions(ctx, instance, hooks, chain) {
     prompts.opened(data.id, data.sessionID)
     if (shared.localOnly.has(keyOf(data)) || !(await instance.wants("remote"))) return
     await askElsewhere(describe(data, data.id), async ({ verdict, reason }) => {
-      const answer = verdict === "allow" ? { decision: "once" } : { decision: "reject", message: reason || "Denied." }
+      const answer =
+        verdict === "allow" ? { decision: "once" } : { decision: "reject", message: reason || "Denied." }
       await ctx.permission.reply({ sessionID: data.sessionID, requestID: data.id, ...answer })
       return true
     })

@@ -12,7 +12,8 @@ export function standIn(ctx, place, pairs) {
     const assert = (request) => ctx.permission.assert({ sessionID, agent, source, ...request })
     if (outside.length) await assert({ action: OUTSIDE, resources: outside, save: outside })
     outside = []
-    if (action === "edit") await assert({ action, resources: [...new Set(paths.map(place.resource))], save: ["*"], metadata })
+    if (action === "edit")
+      await assert({ action, resources: [...new Set(paths.map(place.resource))], save: ["*"], metadata })
   }
 
   return async (event) => {

@@ -29,16 +29,28 @@ export class Sessions {
 
   /** The same id twice is one message. */
   async send({ session, text, key }, plugin) {
-    await this.#ctx.session.prompt({ sessionID: session, id: `msg_${key}`, text, metadata: { plugin }, delivery: "steer" })
+    await this.#ctx.session.prompt({
+      sessionID: session,
+      id: `msg_${key}`,
+      text,
+      metadata: { plugin },
+      delivery: "steer",
+    })
   }
 
   /** A subagent may outlast the turn that prompted it, so it answers to that turn and not to the current one. */
   async authors(sessionID, moments = [Infinity]) {
-    const [{ parentID, time }, messages] = await Promise.all([this.info(sessionID), this.#ctx.session.context({ sessionID })])
+    const [{ parentID, time }, messages] = await Promise.all([
+      this.info(sessionID),
+      this.#ctx.session.context({ sessionID }),
+    ])
     const turns = moments.map((moment) => turnAt(messages, moment))
     const prompts = turns.flatMap((turn) => turn.prompts)
     const authors = parentID
-      ? await this.authors(parentID, prompts.length ? prompts.map((prompt) => prompt.time.created) : [time.created])
+      ? await this.authors(
+          parentID,
+          prompts.length ? prompts.map((prompt) => prompt.time.created) : [time.created],
+        )
       : prompts.map(({ metadata }) => metadata?.plugin ?? "person")
     // A turn whose start is out of sight may be the person's.
     return turns.every((turn) => turn.whole) ? authors : [...authors, "person"]

@@ -34,7 +34,10 @@ function amend(event, amendment) {
   if (event.status === "error") {
     // The model is shown the cause's message where there is a cause, so the new error has none.
     const { message, error: cause, metadata } = event.error
-    event.error = new event.error.constructor({ message: amended(amendment, cause?.message || message), metadata })
+    event.error = new event.error.constructor({
+      message: amended(amendment, cause?.message || message),
+      metadata,
+    })
     return
   }
   const { content } = event.result
@@ -51,12 +54,17 @@ async function rulesOf(ctx, { session, agent }) {
     ctx.session.get({ sessionID: session }),
   ])
   const rules = [...data.permissions, ...permissions]
-  return rules.map(({ action, resource, effect }) => ({ permission: action, pattern: resource, action: effect }))
+  return rules.map(({ action, resource, effect }) => ({
+    permission: action,
+    pattern: resource,
+    action: effect,
+  }))
 }
 
 export async function setup(launcher, ctx) {
   const { directory, project, workspaceID } = ctx.location
-  const inside = (path) => contains(directory, path) || (project.directory !== "/" && contains(project.directory, path))
+  const inside = (path) =>
+    contains(directory, path) || (project.directory !== "/" && contains(project.directory, path))
   const place = { inside, resource: (path) => (inside(path) ? relative(directory, path) || "." : path) }
   const toolboxes = new Recent(1000)
   const sessions = new Sessions(ctx)
@@ -118,7 +126,8 @@ export async function setup(launcher, ctx) {
   if (commands.length)
     await ctx.command.transform((registry) => {
       for (const { name, description } of commands) {
-        const execute = async ({ sessionID, prompt }) => sessions.show(sessionID, await presence.command(name, prompt.text, sessionID))
+        const execute = async ({ sessionID, prompt }) =>
+          sessions.show(sessionID, await presence.command(name, prompt.text, sessionID))
         registry.add({ name, description, execute })
       }
     })
@@ -126,7 +135,13 @@ export async function setup(launcher, ctx) {
     if (!metadata?.plugin) presence.note(sessionID, { typed_at: Date.now() / 1000 })
   })
   await ctx.session.hook("context", ({ sessionID, tools }) => {
-    toolboxes.set(sessionID, toolbox(dialect, Object.entries(tools).map(([name, tool]) => [name, tool.input])))
+    toolboxes.set(
+      sessionID,
+      toolbox(
+        dialect,
+        Object.entries(tools).map(([name, tool]) => [name, tool.input]),
+      ),
+    )
     presence.note(sessionID, { busy: true })
     instance.seen()
   })

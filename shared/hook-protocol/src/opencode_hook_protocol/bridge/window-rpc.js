@@ -13,7 +13,10 @@ export const windowRpc = (launcher) => ({
 export function commandChannel(launcher, direction) {
   const prefix = `opencode-${launcher.name}.${direction}:`
   return {
-    wrap: (message) => ({ type: "tui.command.execute", properties: { command: prefix + JSON.stringify(message) } }),
+    wrap: (message) => ({
+      type: "tui.command.execute",
+      properties: { command: prefix + JSON.stringify(message) },
+    }),
     unwrap: ({ type, properties }) =>
       type === "tui.command.execute" && properties.command.startsWith(prefix)
         ? JSON.parse(properties.command.slice(prefix.length))

@@ -11,7 +11,9 @@ const REPORT_MS = 10_000
 function paged(text, { width, height }) {
   const [columns, rows] = [Math.max(Math.min(width - 8, 108), 8), Math.max(Math.floor(height * 0.75) - 6, 1)]
   const lines = Bun.wrapAnsi(text, columns, { hard: true, trim: false }).split("\n")
-  return Array.from({ length: Math.ceil(lines.length / rows) }, (_, page) => lines.slice(page * rows, (page + 1) * rows).join("\n"))
+  return Array.from({ length: Math.ceil(lines.length / rows) }, (_, page) =>
+    lines.slice(page * rows, (page + 1) * rows).join("\n"),
+  )
 }
 
 /** `ui` is the host's: `renderer`, `place()`, `report(message, place)` and `alert(title, text)`. Returns `leave` and `reportSoon`. */
@@ -43,7 +45,8 @@ export function attend(launcher, ui) {
 
   function show(title, pages, index = 0) {
     nextPage = index + 1 < pages.length ? () => show(title, pages, index + 1) : undefined
-    const place = pages.length > 1 ? `  page ${index + 1} of ${pages.length}${nextPage ? ", Enter for more" : ""}` : ""
+    const place =
+      pages.length > 1 ? `  page ${index + 1} of ${pages.length}${nextPage ? ", Enter for more" : ""}` : ""
     ui.alert(title + place, pages[index])
   }
 
@@ -56,7 +59,8 @@ export function attend(launcher, ui) {
     }
     nextPage = undefined
     const editor = ui.renderer.currentFocusedRenderable
-    if (key.name !== "return" || key.shift || key.ctrl || key.meta || !editor?.plainText?.startsWith("/")) return
+    if (key.name !== "return" || key.shift || key.ctrl || key.meta || !editor?.plainText?.startsWith("/"))
+      return
     const [, name, text] = /^\/(\S*)(.*)$/s.exec(editor.plainText)
     if (!commands.some((command) => command.name === name)) return
     key.preventDefault()
@@ -72,7 +76,10 @@ export function attend(launcher, ui) {
   async function leave() {
     clearInterval(timer)
     ui.renderer.keyInput.off("keypress", onKey)
-    await Promise.race([report(last.place, { closed: true }).catch(() => {}), new Promise((done) => setTimeout(done, 500))])
+    await Promise.race([
+      report(last.place, { closed: true }).catch(() => {}),
+      new Promise((done) => setTimeout(done, 500)),
+    ])
   }
   return { leave, reportSoon }
 }

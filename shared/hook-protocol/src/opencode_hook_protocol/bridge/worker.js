@@ -123,7 +123,10 @@ class Worker {
   async #overdue(id, method, seconds) {
     if (method === "ping") return this.#end("its worker hung")
     if (this.#probe) await this.#probe
-    else this.#probe = this.request("ping", {}, PING_SECONDS).catch(() => {}).then(() => (this.#probe = undefined))
+    else
+      this.#probe = this.request("ping", {}, PING_SECONDS)
+        .catch(() => {})
+        .then(() => (this.#probe = undefined))
     this.#send({ method: "cancel", params: { id } })
     this.#take(id)?.reject(new Error(`${method} gave no answer in ${seconds} s`))
   }
