@@ -15,6 +15,7 @@ def names(command):
 @pytest.mark.parametrize(
     ("command", "named", "not_named"),
     [
+        ("rm -r -- -a", {"/p/-a"}, {"/p/-r"}),
         ("rm a ../b", {"/p/a", "/b"}, {"/p/rm"}),
         ("./run --out=x -I/inc", {"/p/run", "/p/x", "/inc"}, set()),
         ('cp ~/a "$HOME/b c" ${HOME}/d $PWD/e', {"/h/a", "/h/b c", "/h/d", "/p/e"}, set()),
@@ -73,3 +74,7 @@ def test_any_text_gives_absolute_paths():
     for _ in range(3000):
         command = "".join(rng.choices(pieces, k=rng.randint(0, 14)))
         assert all(os.path.isabs(path) and "\0" not in path for path in names(command))
+
+
+def test_cd_is_followed_only_so_deep():
+    assert max(path.count("/") for path in names("cd a;" * 500 + "rm b")) == 65

@@ -90,7 +90,7 @@ class Database:
                 self.path.touch(0o600)
             self._inode = os.stat(self.path).st_ino
             connection = self._connection = sqlite3.connect(
-                self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             [version] = connection.execute("PRAGMA user_version").fetchone()
             if version > VERSION:

@@ -27,13 +27,19 @@ def upwards(path: str) -> Iterator[str]:
 
 
 class Resolver:
-    """Remembers real directories, so keep one only for a single call or load."""
+    """Remembers what it finds, so keep one only for a single call or load."""
 
     def __init__(self) -> None:
         self._folders: dict[str, str] = {}
+        self._places: dict[str, Place] = {}
 
     def place(self, path: str) -> Place:
         """It need not exist: a dangling link leads to where a write would create the file."""
+        if path not in self._places:
+            self._places[path] = self._find(path)
+        return self._places[path]
+
+    def _find(self, path: str) -> Place:
         folder, last = os.path.split(path)
         if folder not in self._folders:
             self._folders[folder] = os.path.realpath(folder)
