@@ -196,6 +196,20 @@ def test_ntfy_survives_a_dropped_connection_and_does_not_allow_while_deaf(ntfy):
         assert verdict.result() == Block("Denied by ntfy.")
 
 
+def test_a_timeout_does_not_allow_while_one_of_two_channels_is_deaf(ntfy):
+    options = {"timeoutMs": 3000, "timeoutAction": "allow"}
+    with Webhook() as hook, Asker(hook.options | options) as asker:
+        verdict = asker.ask()
+        ntfy.messages(ntfy.topic, 1)
+        ntfy.__exit__()
+        assert verdict.result() is None
+
+
+def test_setup_explains_a_bad_token():
+    command = ["setup", "ntfy", "--login", "--server", "http://127.0.0.1:9"]
+    assert "that is not a token" in CliRunner().invoke(main, command, input="a b\n").output
+
+
 def test_the_first_channel_to_answer_closes_the_other(ntfy):
     with Webhook() as hook, Asker(hook.options) as asker:
         asker.ask()

@@ -19,6 +19,8 @@ from opencode_remote_permission.masking import mask
         "psql postgres://me:%@db.example.com/app",
         "tool --db-password % --force",
         '+  "token": "%",',
+        '+password = "%"',
+        "password: %",
         "curl 'https://example.com/?access_token=%&x=1'",
     ],
 )
@@ -41,6 +43,13 @@ def test_known_shapes_and_known_secrets():
         "rm -rf --token /home",
         "echo 'token='; rm -rf x; echo ''",
         "docker run -u 1000:1000 image",
+        "TOKEN= rm -rf x",
+        "ls; X=bearer rm -rf x",
+        "sudo X=token: 'rm' -rf x",
+        "TOKEN=rm; env $TOKEN -rf x",
+        "npm_config_script_shell=other npm test",
+        "RESTIC_PASSWORD_COMMAND=other restic check",
+        '+password = os.system("make")',
     ],
 )
 def test_what_would_run_stays_in_sight(text):

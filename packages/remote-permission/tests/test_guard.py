@@ -3,6 +3,7 @@ import pytest
 from opencode_hook_protocol import ChangeCall, ReadCall, SearchCall, ShellCall
 from opencode_hook_protocol.testing import Driver
 from opencode_remote_permission import audit, store
+from opencode_remote_permission.guard import Guard
 from opencode_remote_permission.plugin import RemotePermission
 
 SECRET = "a-long-and-random-secret"
@@ -39,6 +40,18 @@ def test_calls_that_name_a_secret_are_refused(home, monkeypatch):
     ]
     assert [call for call in refused + allowed if driver.before(call)] == refused
     assert "MY_HOOK" in driver.plugin.hidden_variables
+
+
+@pytest.mark.parametrize(("path", "secret"), [("hook", False), ("0123456789abcdef", True)])
+def test_a_plain_webhook_url_is_no_secret(home, path, secret):
+    url = f"http://localhost:8080/{path}"
+    (home / "README.md").write_text(url)
+    driver = Driver(RemotePermission, {"webhookUrl": url}, home)
+    assert bool(driver.before(ReadCall(path=f"{home}/README.md"))) is secret
+
+
+def test_impossible_file_names_are_let_through(home):
+    assert Guard([SECRET]).among([f"{home}/a\0b", f"{home}/\ud800"], changing=True) is None
 
 
 def test_with_no_channel_it_does_nothing(home):

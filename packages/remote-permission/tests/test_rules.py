@@ -1,12 +1,13 @@
 import random
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from opencode_hook_protocol import PermissionRequest, PluginError
 from opencode_remote_permission.options import RemoteOptions
-from opencode_remote_permission.rules import DAYS, Rule, judge
+from opencode_remote_permission.rules import DAYS, Rule, judge, with_destinations
 
 PYTEST = {"action": "allow", "permission": "bash", "patterns": "pytest *"}
 
@@ -24,6 +25,21 @@ def test_an_allow_must_cover_every_pattern():
         assert action([PYTEST], *patterns) is None
     assert action([PYTEST], "pytest", permission="edit") is None
     assert action([PYTEST, PYTEST | {"patterns": ["ls [a]"]}], "pytest", "ls [a]") == "allow"
+
+
+@pytest.mark.parametrize("rest", [">1", "> `echo a`", ">\\\nf", '"$(pytest >f)"', ">/dev/nullx"])
+def test_an_allow_does_not_cover_writing_a_file(rest):
+    assert action([PYTEST], f"pytest {rest}") is None
+    assert action([PYTEST | {"patterns": "pytest * 2>&1"}], f"pytest {rest} 2>&1") is None
+    assert action([PYTEST | {"patterns": "pytest *>*"}], f"pytest {rest}") == "allow"
+
+
+def test_an_allow_must_cover_where_a_file_is_moved_to():
+    metadata = {"files": ["/p/docs/a", "/p/docs/../Makefile"]}
+    move = PermissionRequest(
+        permission="edit", tool="patch", patterns=["docs/a"], metadata=metadata
+    )
+    assert with_destinations(move, Path("/p")).patterns == ["docs/a", "Makefile"]
 
 
 def test_deny_beats_ask_beats_allow():

@@ -1,6 +1,7 @@
 """Which addresses commands and diffs may be sent to."""
 
 import ipaddress
+import re
 from urllib.parse import urlsplit
 
 
@@ -9,6 +10,12 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def may_hold_a_secret(url: str) -> bool:
+    """`http://localhost:8080/hook` does not, and a project's own files may well name it."""
+    parts = urlsplit(url)
+    return bool(parts.query or re.search(r"[\w-]{16}", f"{parts.netloc}{parts.path}"))
 
 
 def check_url(url: str, what: str, *, insecure: bool) -> None:

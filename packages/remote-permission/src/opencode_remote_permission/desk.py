@@ -87,7 +87,8 @@ class Desk:
 
     def _time_out(self, ticket: Ticket) -> None:
         action = self._options.timeout_action
-        heard = not ticket.spoiled and any(listening() for listening in ticket.reached.values())
+        lines = [hears() for name, hears in ticket.reached.items() if name not in ticket.declined]
+        heard = bool(lines) and all(lines) and not ticket.spoiled
         if action == "deny":
             waited = f"Nobody approved this within {self._options.timeout_ms / 1000:g} s."
             ticket.answer.set_result(Answer(False, "the timeout", waited))

@@ -43,7 +43,10 @@ class Guard:
         """The first path that holds a secret or, if `changing`, the audit log."""
         resolver = Resolver()
         for path in dict.fromkeys(paths):
-            real = resolver.place(path).real
+            try:
+                real = resolver.place(path).real
+            except ValueError:  # no file can have this name
+                continue
             above = set(upwards(real))
             if real == self._store or self._folder in above or (changing and self._audit in above):
                 return path
@@ -57,7 +60,7 @@ class Guard:
 
     def _holds_a_secret(self, path: str, real: str) -> bool:
         secrets = self._secrets if _CONFIG.fullmatch(path) else self._distinctive
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):
             status = os.stat(real)
             if (
                 secrets

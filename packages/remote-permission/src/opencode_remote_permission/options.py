@@ -8,7 +8,7 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 
 from opencode_hook_protocol import Options
 
-from .addresses import check_url, is_loopback
+from .addresses import check_url, is_loopback, may_hold_a_secret
 from .rules import Rule
 
 DAY_MS = 24 * 60 * 60 * 1000
@@ -40,6 +40,14 @@ class RemoteOptions(Options):
     callback_port: int = Field(0, ge=0, le=65_000)
     callback_url: str | None = None
     allow_insecure_http: bool = False
+
+    @property
+    def secrets(self) -> list[str]:
+        url, secret = (
+            value.get_secret_value() if value else ""
+            for value in (self.webhook_url, self.webhook_secret)
+        )
+        return list(filter(None, [url if may_hold_a_secret(url) else "", secret]))
 
     @model_validator(mode="before")
     @classmethod

@@ -44,7 +44,7 @@ class RemotePermission(Plugin[RemoteOptions]):
         self._store = store.usable(insecure=self.options.allow_insecure_http)
         self._faults: dict[str, float] = {}
         self._asked: set[str] = set()
-        self._secrets = [*store.secrets_in(self.options), *store.secrets_in(self._store)]
+        self._secrets = [*self.options.secrets, *store.secrets_in(self._store)]
         self._guard = Guard(self._secrets)
         if not self.options.webhook_url and not self._store.channels:
             self.mute(
@@ -72,6 +72,7 @@ class RemotePermission(Plugin[RemoteOptions]):
 
     @decide()
     def rule(self, request: PermissionRequest) -> Allow | Block | None:
+        request = rules.with_destinations(request, self.directory)
         ruling = rules.judge(self.options.rules, request, datetime.now(UTC))
         if not ruling or ruling.action == "ask":
             return None
@@ -81,6 +82,7 @@ class RemotePermission(Plugin[RemoteOptions]):
 
     @remote()
     def ask(self, request: PermissionRequest) -> Allow | Block | None:
+        request = rules.with_destinations(request, self.directory)
         card = self._card(request)
         asked_at = datetime.fromtimestamp(request.asked_at, UTC)
         if ruling := rules.judge(self.options.rules, request, asked_at):

@@ -1,20 +1,22 @@
 """Rules that settle a request before anyone is asked."""
 
 import fnmatch
+import os
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from opencode_hook_protocol import Options, PermissionRequest
-from opencode_hook_protocol.shell import named_paths
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # 1.x's names, which users know from their config.
 ALIASES = {"bash": "shell", "task": "subagent"}
+_HARMLESS_REDIRECT = re.compile(r"(?:>&[\d-]|>>? ?/dev/null)(?![^\s;&|)])")
 
 
 def _days(texts: Sequence[str]) -> set[int]:
@@ -89,19 +91,29 @@ class Ruling(NamedTuple):
 
 def _writes_a_file(command: str) -> bool:
     """`pytest > ~/.profile` does more than `pytest *` was meant to allow."""
-    targets = (named.path for named in named_paths(command, "/.") if named.redirected)
-    return any(not re.fullmatch(r"/dev/null|/\./[\d-]", target) for target in targets)
+    return ">" in _HARMLESS_REDIRECT.sub("", command)
+
+
+def with_destinations(request: PermissionRequest, directory: Path) -> PermissionRequest:
+    """A host's patterns may leave out where a patch moves a file to."""
+    if (request.tool, request.permission) != ("patch", "edit"):
+        return request
+    files = (Path(os.path.normpath(file)) for file in request.metadata.get("files", ()))
+    names = (str(f.relative_to(directory) if f.is_relative_to(directory) else f) for f in files)
+    return request.model_copy(update={"patterns": [*dict.fromkeys([*request.patterns, *names])]})
 
 
 def judge(rules: Sequence[Rule], request: PermissionRequest, now: datetime) -> Ruling | None:
     """Deny beats ask, which beats allow, whatever their order."""
     active = [(n, rule) for n, rule in enumerate(rules, 1) if rule.applies(request.permission, now)]
-    writes = request.permission == "shell" and _writes_a_file(request.metadata.get("command", ""))
+    commands = (request.metadata.get("command", ""), *request.patterns)
+    writes = request.permission == "shell" and any(map(_writes_a_file, commands))
 
     def first(action: str, text: str) -> int | None:
         for number, rule in active:
             for pattern in rule.patterns if rule.action == action else ():
-                too_narrow = action == "allow" and writes and pattern != "*" and ">" not in pattern
+                covers_writes = pattern == "*" or _writes_a_file(pattern)
+                too_narrow = action == "allow" and writes and not covers_writes
                 if matches(text, pattern) and not too_narrow:
                     return number
         return None

@@ -53,7 +53,8 @@ def ntfy(server: str | None, login: bool) -> None:
     topic, replies = (f"oc-{secrets.token_hex(TOPIC_BYTES)}" for _ in range(2))
     token = click.prompt("Access token", hide_input=True) if login else None
     settings = {"server": server, "topic": topic, "replyTopic": f"{replies}-reply", "token": token}
-    keep("ntfy", store.NtfySettings.parse(settings))
+    with plain_errors():
+        keep("ntfy", store.NtfySettings.parse(settings))
     click.echo("Subscribe to this topic in the ntfy app. Whoever knows it can approve requests.")
     segno.make(f"{server}/{topic}").terminal(out=sys.stdout, compact=True)
     click.echo(f"{server}/{topic}\nThen run `opencode-remote-permission test`.")

@@ -78,7 +78,6 @@ class Ticket:
         if not self.open:
             return False
         self.declined.add(channel)
-        self.reached.pop(channel, None)
         if len(self.declined) == self._channels:
             self.close(Outcome("left", channel))
         return True
