@@ -188,3 +188,15 @@ def test_in_the_window_a_broken_file_is_named_and_a_listed_one_opens(box, w):
     assert "w/other" in window.wait_for("Permission required")
     assert "text of app" in box.model.results(prompt)[0]
     assert "line 2" in box.plugin_log()
+
+
+@pytest.mark.parametrize("major", [2])
+def test_a_reload_reads_the_files_again(box, w):
+    window = box.tui()
+    first, second = (script(*reads(box, "app")) for _ in range(2))
+    window.submit(first)
+    assert "text of app" in wait(lambda: box.model.results(first))[0]
+    box.write(box.config_dir / "opencode-allowlist.json", '{"deniedDirectories": ["~/w"]}')
+    box.cli("opencode", "reload")
+    window.submit(second)
+    assert REFUSED in wait(lambda: box.model.results(second))[0]

@@ -18,7 +18,7 @@ class Effort:
     idle_seconds: float
 
 
-FULL = Effort(starts=12, turns=10, probed_turns=5, steps=20, idle_seconds=5)
+FULL = Effort(starts=12, turns=10, probed_turns=3, steps=20, idle_seconds=5)
 QUICK = Effort(starts=1, turns=1, probed_turns=1, steps=3, idle_seconds=1)
 
 

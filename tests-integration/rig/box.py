@@ -119,9 +119,6 @@ class Box:
             entries[paths.index(ours)] = [ours, options]
             self.configure(plugin=entries)
 
-    def uninstall_all(self) -> None:
-        self.configure(plugin=[])
-
     def log(self) -> str:
         """What the hosts printed."""
         return _text(self.root / "host.log")

@@ -31,8 +31,15 @@ def in_host(major: int, effort: Effort) -> Iterator[str]:
             yield costs.first_request(ours, bare, effort, at_most=1.10 if major == 1 else 1.05)
             yield costs.agent_step(ours, bare, read, effort)
             probed = Probed(ours, effort)
-            yield probed.time("before", read).rows("read", at_most=0.3)
-            yield probed.time("before", ours.shell(f"test -f {file}")).rows("shell", at_most=0.3)
+            calls = {
+                "read": read,
+                "write": ours.file("write", file, content="the text\n"),
+                "glob": ("glob", {"pattern": "*", "path": str(file.parent)}),
+                "shell": ours.shell(f"test -f {file}"),
+                "tenfold shell": ours.shell("; ".join(f"test -f {file}{n}" for n in range(10))),
+            }
+            for name, call in calls.items():
+                yield probed.time("before", call).rows(name, at_most=0.3)
             if major == 2:
                 # The host asks twice for a read; only the first is about the directory.
                 asked = probed.time("evaluate", read, every=2)

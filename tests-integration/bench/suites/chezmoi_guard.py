@@ -41,6 +41,9 @@ def in_host(major: int, effort: Effort) -> Iterator[str]:
             yield read.rows("plain read", at_most=0.5)
             write = ours.file("write", unmanaged, content="two\n")
             yield probed.time("before", write).rows("unmanaged write", at_most=0.5)
+            shell = ours.shell(f"test -f {target}")
+            for stage in ("before", "after"):
+                yield probed.time(stage, shell).rows(f"shell naming a dotfile, {stage}")
             yield row("chezmoi runs for those", len(dotfiles.runs()), "", at_most=0)
             listing = costs.command_time(ours, [dotfiles.program, *MANAGED], effort)
             for how, samples in read._asdict().items():

@@ -27,10 +27,14 @@ def in_host(major: int, effort: Effort) -> Iterator[str]:
         probed = Probed(box, effort)
         other = probed.server.session()
         probed.server.command(other, "peers-name", "web")
-        calls = {"list_agents": {}, "send_message": {"to": "web", "message": "hello"}}
+        calls = {
+            "list_agents": {},
+            "send_message": {"to": "web", "message": "hello"},
+            "peer_message_status": {"message_id": "0" * 20},
+        }
         for call in calls.items():
             yield probed.time("tool", call, repeats=0).rows(call[0])
-        for name in ("peers", "peers-inbox", "peers-outbox"):
+        for name in ("peers", "peers-name", "peers-inbox", "peers-outbox"):
             samples = [
                 timed(partial(probed.server.command, other, name)) for _ in range(effort.steps)
             ]

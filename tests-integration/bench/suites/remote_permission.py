@@ -40,6 +40,9 @@ def in_host(major: int, effort: Effort) -> Iterator[str]:
             yield row(f"callback to host, {size}", median(back), "ms", note, at_most=5)
         file = box.write("project/main.py", "print('hello')\n" * 500)
         yield probed.time("before", box.file("read", file)).rows("guarded read")
+        hook.respond = lambda _: (200, ALLOW)
+        for size, command in COMMANDS.items():
+            yield probed.time("before", box.shell(command)).rows(f"guarded shell, {size}")
 
 
 def alone(effort: Effort) -> Iterator[str]:
