@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from opencode_hook_protocol import jsonc
-from opencode_hook_protocol.paths import Resolver, tidy, upwards
+from opencode_hook_protocol.paths import Resolver, tidy, upwards, xdg_home
 
 from .listing import Access, Entry
 
@@ -38,7 +38,7 @@ class Config:
 def load(directory: str) -> Config:
     home = tidy(os.path.expanduser("~"))
     own = [
-        os.path.join(os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config", "opencode", NAME),
+        str(xdg_home("config") / "opencode" / NAME),
         os.path.join(home, ".local/share/opencode/config", NAME),
     ]
     config = Config([*own, *_project_files(directory, home)])

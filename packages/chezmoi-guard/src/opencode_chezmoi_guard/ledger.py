@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from opencode_hook_protocol.paths import state_folder
+from opencode_hook_protocol.paths import xdg_home
 
 
 class Unapplied(BaseModel):
@@ -36,7 +36,7 @@ class Ledger:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._path = state_folder("opencode-chezmoi-guard") / digest(os.fsencode(name))[:32]
+        self._path = xdg_home("state") / "opencode-chezmoi-guard" / digest(os.fsencode(name))[:32]
         self._lock: int | None = None
 
     def acquire(self, until: float) -> None:

@@ -6,6 +6,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from opencode_hook_protocol.paths import xdg_home
+
 from . import chezmoi
 
 FORMATS = ("json", "jsonc", "toml", "yaml", "yml")
@@ -19,12 +21,8 @@ def changed_at(path: str) -> int:
         return 0
 
 
-def _home(variable: str, default: str) -> str:
-    return os.path.join(os.environ.get(variable) or os.path.expanduser(default), "chezmoi")
-
-
 def config_files() -> list[str]:
-    folder = _home("XDG_CONFIG_HOME", "~/.config")
+    folder = xdg_home("config") / "chezmoi"
     return [f"{folder}/chezmoi.{extension}" for extension in FORMATS]
 
 
@@ -44,7 +42,7 @@ class Settings(NamedTuple):
 
 
 def defaults() -> Settings:
-    return Settings(_home("XDG_DATA_HOME", "~/.local/share"), os.path.expanduser("~"))
+    return Settings(str(xdg_home("data") / "chezmoi"), os.path.expanduser("~"))
 
 
 def ask_chezmoi() -> Settings:

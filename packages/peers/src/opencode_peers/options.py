@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from opencode_hook_protocol import Options
+from opencode_hook_protocol.paths import xdg_home
 
 Positive = Annotated[int, Field(gt=0, lt=2**63)]
 NAME_RULE = "a name has 1 to 48 letters, digits, dots, hyphens or underscores, and is not an id"
@@ -64,8 +65,8 @@ class PeersOptions(Terms):
     @property
     def folder(self) -> Path:
         """A folder of our own: the JavaScript plugin's files may lie beside it."""
-        data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
-        return Path(self.storage_dir or data / "opencode-plugin-peers").expanduser() / "python"
+        default = xdg_home("data") / "opencode-plugin-peers"
+        return Path(self.storage_dir or default).expanduser() / "python"
 
     @property
     def terms(self) -> str:

@@ -5,7 +5,7 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-from opencode_hook_protocol.paths import state_folder
+from opencode_hook_protocol.paths import xdg_home
 
 from .card import Card, shorten
 
@@ -14,7 +14,7 @@ MAX_TEXT_CHARS = 4000
 
 
 def path() -> Path:
-    return state_folder("opencode-remote-permission") / "audit.jsonl"
+    return xdg_home("state") / "opencode-remote-permission" / "audit.jsonl"
 
 
 def record(event: str, request_id: str, **facts: object) -> None:

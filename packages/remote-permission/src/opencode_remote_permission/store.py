@@ -12,6 +12,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field, SecretStr, field_validator
 
 from opencode_hook_protocol import Options, PluginError, jsonc
+from opencode_hook_protocol.paths import xdg_home
 
 from .addresses import check_url
 
@@ -90,8 +91,7 @@ def secrets_in(model: BaseModel) -> Iterator[str]:
 
 def path() -> Path:
     """Outside OpenCode's config folder, which people sync."""
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    return config / "opencode-remote-permission" / "channels.json"
+    return xdg_home("config") / "opencode-remote-permission" / "channels.json"
 
 
 def load() -> Store:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from .errors import PluginError
 from .instance import manifest
-from .paths import state_folder
+from .paths import xdg_home
 from .pipe import WIRE
 from .plugin import Plugin
 from .targets import target_of
@@ -63,7 +63,7 @@ class Launcher(BaseModel):
             command=[sys.executable, "-EP", "-Xutf8", "-m", f"{__package__}.worker"],
             environment=f"{sys.prefix} {sys.implementation.cache_tag}",
             bridge=str(BRIDGE),
-            log=str(state_folder("opencode-python-plugins") / "plugins.log"),
+            log=str(xdg_home("state") / "opencode-python-plugins" / "plugins.log"),
             repair=f"{program} install",
         )
 

@@ -1,9 +1,9 @@
-"""Where a path really leads."""
+"""Where a path really leads, and where a user's files go."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Place(NamedTuple):
@@ -47,5 +47,6 @@ class Resolver:
         return Place(tidy(path), name, os.path.realpath(name) if os.path.islink(name) else name)
 
 
-def state_folder(name: str) -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / name
+def xdg_home(kind: Literal["config", "data", "state"]) -> Path:
+    default = {"config": ".config", "data": ".local/share", "state": ".local/state"}[kind]
+    return Path(os.environ.get(f"XDG_{kind.upper()}_HOME") or Path.home() / default).absolute()

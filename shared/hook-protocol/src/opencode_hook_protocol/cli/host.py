@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import PluginError
+from ..paths import xdg_home
 from .config import Config, Entry, PluginList
 
 NAMES = ("opencode.json", "opencode.jsonc")
@@ -113,7 +114,7 @@ def _variable(name: str) -> Path | None:
 
 
 def _default_folder() -> Path:
-    return (_variable("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+    return xdg_home("config") / "opencode"
 
 
 def _files_in(*folders: Path) -> list[Path]:
