@@ -174,3 +174,13 @@ def test_a_chezmoi_that_hangs_is_not_waited_for_again_and_again(home, monkeypatc
         assert agent.write("unrelated", "x") == ""
         clock[0] += 60
     assert len(runs) == 1
+
+
+def test_a_chezmoi_that_hangs_is_ended(home, monkeypatch):
+    agent = home({"dot_a": "one"})
+    agent.config.write_text('hooks.apply.pre = {command = "sleep", args = ["1"]}')
+    agent.start()
+    monkeypatch.setattr("opencode_chezmoi_guard.chezmoi.SECONDS", 0.3)
+    result = agent.edit(".a", "one", "two")
+    assert "NOT applied" in result
+    assert "chezmoi apply was killed" in result

@@ -20,10 +20,13 @@ class Timing(NamedTuple):
     repeated: Samples
     """The same call, made again at once."""
 
+    @property
+    def sides(self) -> dict[str, Samples]:
+        return {"back to back": self.repeated, "in a turn": self.in_turn}
+
     def rows(self, label: str, at_most: float | None = None, tail: float | None = None) -> str:
-        sides = {"back to back": self.repeated, "in a turn": self.in_turn}
         lines = []
-        for how, samples in sides.items():
+        for how, samples in self.sides.items():
             if samples:
                 note = f"{len(samples)} calls"
                 lines.append(row(f"{label}, {how}", median(samples), "ms", note, at_most=at_most))

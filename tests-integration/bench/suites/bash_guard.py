@@ -40,7 +40,7 @@ def in_host(major: int, effort: Effort) -> Iterator[str]:
 
         python = costs.command_time(ours, [sys.executable, "-c", LOAD_PLUGIN], effort)
         note = f"{python:.0f} ms to start Python and import the plugin"
-        for how, samples in timings["allowed"]._asdict().items():
+        for how, samples in timings["allowed"].sides.items():
             ratio = python / median(samples)
             yield row(f"Python per call / bridge, {how}", ratio, "x", note, at_least=100)
 

@@ -46,7 +46,7 @@ def in_host(major: int, effort: Effort) -> Iterator[str]:
                 yield probed.time(stage, shell).rows(f"shell naming a dotfile, {stage}")
             yield row("chezmoi runs for those", len(dotfiles.runs()), "", at_most=0)
             listing = costs.command_time(ours, [dotfiles.program, *MANAGED], effort)
-            for how, samples in read._asdict().items():
+            for how, samples in read.sides.items():
                 ratio, note = listing / median(samples), f"it takes {listing:.0f} ms"
                 yield row(f"chezmoi managed / plain read, {how}", ratio, "x", note, at_least=50)
 

@@ -24,6 +24,18 @@ from ..sampling import Effort, p99, timed
 def in_host(major: int, effort: Effort) -> Iterator[str]:
     with Box(major) as box:
         box.install("peers", UNLIMITED)
+        server = box.serve()
+        server.command(server.session(), "peers-name", "web")
+        for verb in (["list"], ["send", "web", "hello"], ["log"]):
+            took = costs.command_time(box, ["opencode-peers", *verb], effort)
+            yield row(f"opencode-peers {verb[0]}", took, "ms")
+        [worker] = server.workers()
+        seconds = effort.idle_seconds * 6
+        yield row(
+            f"idle CPU over {seconds:g} s", costs.idle_share(worker, seconds), "%", at_most=0.1
+        )
+        box.stop()
+
         probed = Probed(box, effort)
         other = probed.server.session()
         probed.server.command(other, "peers-name", "web")
@@ -39,14 +51,6 @@ def in_host(major: int, effort: Effort) -> Iterator[str]:
                 timed(partial(probed.server.command, other, name)) for _ in range(effort.steps)
             ]
             yield row(f"/{name} over HTTP, with the host's share", median(samples), "ms")
-        for verb in (["list"], ["send", "web", "hello"], ["log"]):
-            took = costs.command_time(box, ["opencode-peers", *verb], effort)
-            yield row(f"opencode-peers {verb[0]}", took, "ms")
-        [worker] = probed.server.workers()
-        seconds = effort.idle_seconds * 6
-        yield row(
-            f"idle CPU over {seconds:g} s", costs.idle_share(worker, seconds), "%", at_most=0.1
-        )
 
 
 def latency(folder: Path, old: int, effort: Effort) -> Iterator[str]:

@@ -1,8 +1,11 @@
 """Running chezmoi."""
 
 import os
+import signal
 import tempfile
+import threading
 from pathlib import Path
+from typing import Any
 
 SECONDS = 30
 MAX_ERROR_CHARS = 600
@@ -18,17 +21,25 @@ def _run(*arguments: str) -> None:
     try:
         # With an open stdin, a question would hang chezmoi while it holds its lock.
         with open(os.devnull, "rb") as nothing:
-            sh.Command("chezmoi")(
+            running: Any = sh.Command("chezmoi")(
                 *("--no-tty", "--no-pager", "--color=false", "--refresh-externals=never"),
                 *arguments,
                 _in=nothing,
                 _tty_out=False,
                 _out_bufsize=1 << 16,
-                _timeout=SECONDS,
+                _bg=True,
+                _bg_exc=False,
             )
-    except sh.TimeoutException:
-        raise ChezmoiError(f"chezmoi {arguments[0]} took more than {SECONDS} s") from None
+            # sh's own `_timeout` rounds every run up to a tenth of a second.
+            deadline = threading.Timer(SECONDS, running.kill)
+            deadline.start()
+            try:
+                running.wait()
+            finally:
+                deadline.cancel()
     except sh.ErrorReturnCode as error:
+        if error.exit_code == -signal.SIGKILL:
+            raise ChezmoiError(f"chezmoi {arguments[0]} was killed; it has {SECONDS} s") from None
         said = error.stderr.decode(errors="replace").strip()[-MAX_ERROR_CHARS:]
         raise ChezmoiError(said or f"chezmoi exited with status {error.exit_code}") from None
     except (sh.CommandNotFound, sh.ForkException):
