@@ -23,15 +23,15 @@ ENTRY_POINTS = {"./server": "./index.js", "./tui": "./tui.js"}
 """1.x finds a folder's tui.js only by these."""
 
 # The spare bridge runs only once the installed one is gone, to say so and to keep refusing.
+# Its path is computed: 2.x reads and watches every file that a literal import leads to.
 ENTRY = """\
 import {{ readFileSync }} from "node:fs"
 import {{ fileURLToPath, pathToFileURL }} from "node:url"
 
 const folder = fileURLToPath(new URL(".", import.meta.url))
 const launcher = {{ ...JSON.parse(readFileSync(folder + "launcher.json", "utf8")), folder }}
-const {{ entry }} = await import(pathToFileURL(launcher.bridge + "/{0}").href).catch(
-  () => import("./spare/{0}"),
-)
+const load = (bridge) => import(pathToFileURL(bridge + "/{0}").href)
+const {{ entry }} = await load(launcher.bridge).catch(() => load(folder + "spare"))
 export default entry(launcher)
 """
 
