@@ -71,8 +71,7 @@ class Allowlist(Plugin):
 
     @before(ChangeCall)
     def change(self, call: ChangeCall) -> Block | None:
-        paths = [path for file in call.files for path in (file.path, file.move_to) if path]
-        return self._check(call, "edit", paths)
+        return self._check(call, "edit", call.paths())
 
     @before(ShellCall)
     def run(self, call: ShellCall) -> Block | None:

@@ -27,15 +27,11 @@ class BashGuard(Plugin[BashGuardOptions]):
 
     @before(ShellCall)
     def check(self, call: ShellCall) -> Block | None:
-        if self.options.mode == "warn":
-            return None
         verdict = self._judge(call)
         return Block(verdict.refusal()) if verdict.redirects else None
 
     @after(ShellCall)
     def advise(self, call: ShellCall) -> Amend | None:
-        if self.options.mode != "warn":
-            return None
         verdict = self._judge(call)
         return Amend(suffix=verdict.advice()) if verdict.redirects else None
 

@@ -114,8 +114,7 @@ class RemotePermission(Plugin[RemoteOptions]):
 
     @before(ChangeCall)
     def change(self, call: ChangeCall) -> Block | None:
-        paths = [path for file in call.files for path in (file.path, file.move_to) if path]
-        return self._keep_from(paths, changing=True)
+        return self._keep_from(call.paths(), changing=True)
 
     @before(ShellCall)
     def run(self, call: ShellCall) -> Block | None:

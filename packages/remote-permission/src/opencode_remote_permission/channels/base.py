@@ -16,6 +16,7 @@ T = TypeVar("T")
 CLOSE_SECONDS = 120
 """How long to keep trying to take a card's buttons away."""
 MAX_QUIET_SECONDS = 3600
+BUTTONS = (("Allow", True), ("Deny", False))
 LATE = "This request has already ended; your answer changed nothing."
 
 

@@ -13,7 +13,6 @@ from .switchboard import Switchboard
 T = TypeVar("T")
 ASKING = "OpenCode asks for permission"
 NOT_AN_APPROVER = "You are not one of this channel's approvers. Your user id is {}."
-BUTTONS = (("Allow", True), ("Deny", False))
 
 
 def utf16_size(text: str) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 from ..card import shorten, utf8_size
 from ..store import NtfySettings
 from ..ticket import Outcome, Ticket, Tickets
-from .base import LATE, CardChannel, ChannelError
+from .base import BUTTONS, LATE, CardChannel, ChannelError
 from .connection import Connection
 from .http import Http, check_status
 
@@ -70,7 +70,7 @@ class Ntfy(CardChannel[str]):
         actions = [
             {"action": "http", "label": label, "url": self._replies, "clear": True}
             | {"body": self.button(ticket, allow)}
-            for label, allow in (("Allow", True), ("Deny", False))
+            for label, allow in BUTTONS
         ]
         seconds = max(0, round(ticket.expires_at - time.time()))
         await self._show(ticket, f"OpenCode asks ({seconds} s)", priority=URGENT, actions=actions)

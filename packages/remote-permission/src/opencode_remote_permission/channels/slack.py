@@ -16,8 +16,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from ..card import shorten
 from ..store import SlackSettings
 from ..ticket import Outcome, Ticket, Tickets
-from .base import ChannelError, Transient
-from .chat import ASKING, BUTTONS, ChatChannel, utf16_size
+from .base import BUTTONS, ChannelError, Transient
+from .chat import ASKING, ChatChannel, utf16_size
 from .http import CALL_SECONDS, proxy_for, retry_after
 
 MAX_TEXT = 3000

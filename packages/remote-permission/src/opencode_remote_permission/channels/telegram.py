@@ -8,8 +8,8 @@ from typing import Any
 from ..card import shorten
 from ..store import TelegramSettings
 from ..ticket import Outcome, Ticket, Tickets
-from .base import ChannelError, Transient
-from .chat import ASKING, BUTTONS, ChatChannel, utf16_size
+from .base import BUTTONS, ChannelError, Transient
+from .chat import ASKING, ChatChannel, utf16_size
 from .http import Http, check_status, read_body
 
 MAX_TEXT = 4096
