@@ -6,7 +6,7 @@ with Box(2) as box:
 """
 
 from .box import Box
-from .model import Call, Step, script
+from .model import Call, Step, failure, script
 from .programs import HOSTS, conda_program, npm_package
 from .server import Server
 from .tui import Tui
@@ -21,6 +21,7 @@ __all__ = [
     "Step",
     "Tui",
     "conda_program",
+    "failure",
     "make_venv",
     "npm_package",
     "script",

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import psutil
 
-from . import processes
+from . import mcp, processes
 from .model import Call, Model, Step, script
 from .programs import conda_program, host_binary
 from .server import Server
@@ -119,6 +119,12 @@ class Box:
             entries[paths.index(ours)] = [ours, options]
             self.configure(plugin=entries)
 
+    def add_mcp(self) -> None:
+        """Configure the MCP server `notes`, whose tools are echo, delete and fail."""
+        # Isolated, or the rig's own modules would stand first on the script's import path.
+        server = {"type": "local", "command": [sys.executable, "-I", mcp.__file__]}
+        self.configure(mcp={mcp.NAME: server})
+
     def log(self) -> str:
         """What the hosts printed."""
         return _text(self.root / "host.log")
@@ -147,6 +153,29 @@ class Box:
         """A call that hands `prompt`, usually a script, to a subagent."""
         tool, key = ("task", "subagent_type") if self.major == 1 else ("subagent", "agent")
         return tool, {key: agent, "description": "delegate", "prompt": prompt}
+
+    def mcp(self, tool: str, **arguments: Any) -> Call:
+        """A call to the server of `add_mcp`. 2.x offers MCP tools only to code that it runs."""
+        if self.major == 1:
+            return f"{mcp.NAME}_{tool}", arguments
+        return "execute", {"code": f"return await tools.{mcp.NAME}.{tool}({json.dumps(arguments)})"}
+
+    def webfetch(self, url: str) -> Call:
+        """`model.page(text)` gives a URL on loopback."""
+        return "webfetch", {"url": url, "format": "text"}
+
+    def question(self, *questions: tuple[str, list[str]], multiple: bool = False) -> Call:
+        """A call that asks the person these questions, each a text and its choices."""
+        asked = [
+            {
+                "question": text,
+                "header": f"Question {number}",
+                "options": [{"label": label, "description": f"Pick {label}"} for label in choices],
+                "multiple": multiple,
+            }
+            for number, (text, choices) in enumerate(questions, 1)
+        ]
+        return "question", {"questions": asked}
 
     # Processes
 

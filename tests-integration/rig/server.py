@@ -14,7 +14,7 @@ from urllib.parse import quote
 import psutil
 
 from . import processes
-from .model import Step, script
+from .model import Step, script, text_of
 from .waiting import PATIENCE, wait
 
 if TYPE_CHECKING:
@@ -122,6 +122,25 @@ class Server:
         verb = "abort" if self.major == 1 else "interrupt"
         self._about(session, "POST", f"/session/{session}/{verb}")
 
+    def compact(self, session: str) -> str:
+        """Compact an idle session to the end; the text of the request that the model got for it."""
+        requests = self.box.model.side_requests
+        before = len(requests)
+        if self.major == 1:
+            provider, model = self.box.config()["model"].split("/", 1)
+            verb, body = "summarize", {"providerID": provider, "modelID": model}
+        else:
+            verb, body = "compact", {}
+        self._about(session, "POST", f"/session/{session}/{verb}", body)
+        if not wait(lambda: requests[before:] and not self.busy(session)):
+            raise TimeoutError("the compaction did not end")
+        return "\n".join(map(text_of, requests[-1]["messages"]))
+
+    def shell(self, session: str, command: str) -> None:
+        """Run a command as the person does with `!command`."""
+        agent = {"agent": "build"} if self.major == 1 else {}
+        self._about(session, "POST", f"/session/{session}/shell", {"command": command} | agent)
+
     def command(self, session: str, name: str, arguments: str = "") -> None:
         """Run a slash command."""
         keys = ("command", "arguments") if self.major == 1 else ("name", "text")
@@ -139,6 +158,32 @@ class Server:
         """Answer a prompt as a person would: once, always or reject."""
         scope, key = ("", "reply") if self.major == 1 else (f"/session/{session}", "decision")
         self._about(session, "POST", f"{scope}/permission/{request}/reply", {key: decision})
+
+    def questions(self, session: str = "") -> list[dict[str, Any]]:
+        """The agent's open question calls, in the host's shape: one session's, or the project's."""
+        path = "/question" if self.major == 1 else "/form"
+        return [q for q in self._about(session, "GET", path) if session in ("", q["sessionID"])]
+
+    def answer(self, asked: dict[str, Any], *answers: list[str]) -> None:
+        """Answer one of `questions()` as a person would: choices or free text for each question."""
+        session, request = asked["sessionID"], asked["id"]
+        if self.major == 1:
+            self._about(session, "POST", f"/question/{request}/reply", {"answers": answers})
+            return
+        answer = {
+            field["key"]: chosen if field["type"] == "multiselect" else chosen[0]
+            for field, chosen in zip(asked["fields"], answers, strict=True)
+            if chosen
+        }
+        self._about(session, "POST", f"/session/{session}/form/{request}/reply", {"answer": answer})
+
+    def dismiss(self, asked: dict[str, Any]) -> None:
+        """Reject one of `questions()` as a person would, which ends the turn."""
+        session, request = asked["sessionID"], asked["id"]
+        if self.major == 1:
+            self._about(session, "POST", f"/question/{request}/reject")
+        else:
+            self._about(session, "DELETE", f"/session/{session}/form/{request}")
 
     def workers(self) -> list[psutil.Process]:
         """This host's live Python workers."""
