@@ -34,6 +34,13 @@ class Config:
     def in_use(self) -> bool:
         return bool(self.entries or self.problems)
 
+    @property
+    def sources(self) -> list[str]:
+        """Every path on which the grants depend: the files, what ends their search, and links."""
+        tops = (place.replace(f"/.opencode/{NAME}", "/.git") for place in self.places)
+        links = (entry.directory for entry in self.entries if entry.real != entry.directory)
+        return list(dict.fromkeys([*self.places, *tops, *links]))
+
 
 def load(directory: str) -> Config:
     home = tidy(os.path.expanduser("~"))

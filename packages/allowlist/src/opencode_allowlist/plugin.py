@@ -37,6 +37,7 @@ class Allowlist(Plugin):
     def start(self) -> None:
         config = load(str(self.directory))
         self.policy = Policy(config, str(self.directory))
+        self.grant_sources = config.sources
         for note in config.notes:
             self.log(note)
         if config.problems:

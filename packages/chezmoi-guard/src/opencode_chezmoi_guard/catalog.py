@@ -107,6 +107,13 @@ class Catalog:
                 return fate
         return Fate.STRAY if trail.stray and self._is_deleted(trail.stray, trail) else None
 
+    def may_affect(self, path: str) -> bool:
+        """Whether `fate` or `doubt` could have an answer once this real path is written."""
+        if not (relative := self.relative(path)):
+            return False
+        trail = self._tree.trail(relative)
+        return bool(self.error or trail.error or trail.stray) or _has(trail, ".chezmoiexternal")
+
     def doubt(self, path: str) -> str | None:
         """Why a real path that `find` does not know may be managed all the same."""
         relative = self.relative(path)

@@ -105,6 +105,11 @@ class Change:
                 )
         return {p: d.source.path for p, d in self.dotfiles.items() if d.target in self._ledgers}
 
+    def may_warn(self) -> bool:
+        """Whether `finish` could have something to say, though nothing is redirected."""
+        paths = (Resolver().place(file.move_to or file.path).real for file in self._files)
+        return bool(self.dotfiles) or any(map(self._catalog.may_affect, paths))
+
     def finish(self, failed: bool) -> Iterator[words.Note]:
         for dotfile in self._redirected():
             ledger = self._ledgers[dotfile.target]

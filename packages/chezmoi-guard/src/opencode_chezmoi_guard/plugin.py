@@ -15,6 +15,7 @@ from opencode_hook_protocol import (
     ReadCall,
     Redirect,
     ShellCall,
+    Watch,
     after,
     before,
 )
@@ -27,8 +28,6 @@ from .chezmoi import ChezmoiError
 from .edit import Refusal
 
 TAG = "[chezmoi-guard]"
-MAX_WATCHED = 256
-"""Shell commands that name a dotfile and have not ended; the hosts do not report every end."""
 
 # One for all projects, since dotfiles belong to the user.
 shared_catalogs = functools.cache(Catalogs)
@@ -57,8 +56,8 @@ class ChezmoiGuard(Plugin[ChezmoiGuardOptions]):
         for change in list(self._changes.values()):
             change.release()
 
-    @before(ChangeCall)
-    def begin_change(self, call: ChangeCall) -> Block | Redirect | None:
+    @before(ChangeCall, last=True)
+    def begin_change(self, call: ChangeCall) -> Block | Redirect | Watch | None:
         if not (catalog := self._catalogs.current()):
             return None
         with contextlib.ExitStack() as undo:
@@ -78,11 +77,11 @@ class ChezmoiGuard(Plugin[ChezmoiGuardOptions]):
                 f"{file.action} {file.path}: {dotfile.kind.value if dotfile else 'unmanaged'}"
             )
         if not sources:
-            return None
+            return Watch() if change.may_warn() else None
         self._changes[call.session, call.id] = change
         return Redirect(sources)
 
-    @after(ChangeCall)
+    @after(ChangeCall, watched=True)
     def finish_change(self, call: ChangeCall) -> Amend | None:
         change = self._changes.pop((call.session, call.id), None)
         with contextlib.ExitStack() as held:
@@ -103,9 +102,17 @@ class ChezmoiGuard(Plugin[ChezmoiGuardOptions]):
             held.callback(change.release)
             return self._tell(change.finish(call.failed))
 
-    @after(ReadCall)
+    @before(ReadCall, last=True)
+    def watch_read(self, call: ReadCall) -> Watch | None:
+        return Watch() if self._advisory(call) else None
+
+    @after(ReadCall, watched=True)
     def advise(self, call: ReadCall) -> Amend | None:
-        if call.failed or not (catalog := self._catalogs.current()):
+        advisory = None if call.failed else self._advisory(call)
+        return Amend(prefix=f"{TAG} {advisory}") if advisory else None
+
+    def _advisory(self, call: ReadCall) -> str | None:
+        if not (catalog := self._catalogs.current()):
             return None
         advisory = None
         with contextlib.suppress(LinkLoop, ChezmoiError):
@@ -113,18 +120,18 @@ class ChezmoiGuard(Plugin[ChezmoiGuardOptions]):
             self._debug(f"read {call.path}: {dotfile.kind.value if dotfile else 'unmanaged'}")
             if dotfile and (advisory := words.advisory(dotfile)) and catalog.is_ignored(dotfile):
                 return None
-        return Amend(prefix=f"{TAG} {advisory}") if advisory else None
+        return advisory
 
-    @before(ShellCall)
-    def watch_command(self, call: ShellCall) -> None:
+    @before(ShellCall, last=True)
+    def watch_command(self, call: ShellCall) -> Watch | None:
         catalog = self._catalogs.current()
         if catalog and (watched := commands.watch(catalog, call.paths(self.directory))):
             self._debug(f"shell names {', '.join(dotfile.target for dotfile in watched)}")
             self._watches[call.session, call.id] = watched
-            for key in list(self._watches)[:-MAX_WATCHED]:
-                self._watches.pop(key, None)
+            return Watch()
+        return None
 
-    @after(ShellCall)
+    @after(ShellCall, watched=True)
     def check_command(self, call: ShellCall) -> Amend | None:
         watched = self._watches.pop((call.session, call.id), None)
         if not watched or not (catalog := self._catalogs.current()):

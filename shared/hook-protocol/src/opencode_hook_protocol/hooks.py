@@ -1,15 +1,15 @@
 """The decorators that subscribe a plugin's methods to the host."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, overload
 
 from pydantic import BaseModel
 
-from .calls import Call, ChangeCall, Event, ToolCall
+from .calls import Call, ChangeCall, Event, ShellCall, ToolCall
 from .permissions import DirectoryQuery, PermissionRequest
-from .sessions import Command
-from .verdicts import Allow, Amend, Block, Open, Redirect
+from .sessions import Command, ModelRequest, Questions
+from .verdicts import Allow, Amend, Answers, Block, Open, Redirect, Replace, Rewrite, Watch
 
 Self_ = TypeVar("Self_")
 Data = TypeVar("Data")
@@ -27,8 +27,19 @@ class Hook(Generic[Data, Answer]):
     answers: tuple[type, ...]
     offer: dict[str, str] = field(default_factory=dict)
     """What the host must be told, for a hook that adds something to it."""
+    last: bool = False
+    result: bool = False
+    watched: bool = False
 
-    def __call__(self, method: Callable[[Self_, Data], Answer]) -> Callable[[Self_, Data], Answer]:
+    @overload
+    def __call__(
+        self, method: Callable[[Self_, Data], Awaitable[Answer]]
+    ) -> Callable[[Self_, Data], Awaitable[Answer]]: ...
+    @overload
+    def __call__(
+        self, method: Callable[[Self_, Data], Answer]
+    ) -> Callable[[Self_, Data], Answer]: ...
+    def __call__(self, method: Callable[..., Any]) -> Callable[..., Any]:
         method.__dict__.setdefault("hooks", []).append(self)
         return method
 
@@ -43,14 +54,49 @@ def _topic(stage: str, call: type[Call]) -> dict[str, type[BaseModel]]:
     return {f"{stage}.{call.kind}": call}
 
 
-def before(call: type[AnyCall]) -> Hook[AnyCall, Block | Redirect | None]:
-    """Judge these tool calls before they run."""
-    return Hook(_topic("before", call), (Block, Redirect) if call is ChangeCall else (Block,))
+def before(
+    call: type[AnyCall], *, last: bool = False
+) -> Hook[AnyCall, Block | Rewrite | Redirect | Watch | None]:
+    """Judge these tool calls before they run. With `last`, only once the others have let them."""
+    redirect = (Redirect,) if call is ChangeCall else ()
+    return Hook(_topic("before", call), (Block, Rewrite, *redirect, Watch), last=last)
 
 
-def after(call: type[AnyCall]) -> Hook[AnyCall, Amend | None]:
-    """Add to the result of these tool calls. 1.x skips this when the tool fails."""
-    return Hook(_topic("after", call), (Amend,))
+def after(
+    call: type[AnyCall], *, result: bool = False, watched: bool = False
+) -> Hook[AnyCall, Amend | Replace | None]:
+    """Follow these tool calls once they have run.
+
+    With `result`, the handler gets the tool's text and may replace it. With `watched`, it gets only
+    the calls for which the plugin's `before` handler returned `Watch` or `Redirect`.
+    """
+    answers = (Amend, Replace) if result else (Amend,)
+    return Hook(_topic("after", call), answers, result=result, watched=watched)
+
+
+def variables() -> Hook[ShellCall, Mapping[str, str | None] | None]:
+    """Set environment variables for one of the agent's commands. `None` removes a variable."""
+    return Hook({"variables": ShellCall}, (Mapping,))
+
+
+def wrap() -> Hook[ShellCall, Sequence[str] | None]:
+    """Start the shell of one of the agent's commands through a program, such as `["nice"]`."""
+    return Hook({"wrap": ShellCall}, (list, tuple))
+
+
+def system_prompt() -> Hook[ModelRequest, str | None]:
+    """Add text to the system prompt of each of the agent's steps."""
+    return Hook({"system_prompt": ModelRequest}, (str,))
+
+
+def compaction() -> Hook[ModelRequest, str | None]:
+    """Add text to what the model is given when it sums up a long session."""
+    return Hook({"compaction": ModelRequest}, (str,))
+
+
+def answer() -> Hook[Questions, Answers | None]:
+    """See the agent's questions while their dialog is open, and answer them, within a day."""
+    return Hook({"answer": Questions}, (Answers,))
 
 
 def decide(*permissions: str) -> Hook[PermissionRequest, Allow | Block | None]:
@@ -70,7 +116,7 @@ def on(event: type[AnyEvent]) -> Hook[AnyEvent, None]:
 
 
 def directories() -> Hook[DirectoryQuery, Open | None]:
-    """Say, once, which outside directories are open. On 1.x, start-up waits for the answer."""
+    """Say which outside directories are open, as the project starts."""
     return Hook({"directories": DirectoryQuery}, (Open,))
 
 

@@ -1,9 +1,11 @@
 """The class that every plugin extends."""
 
+import os
 import re
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, Protocol, cast, get_args
+from typing import Any, ClassVar, Generic, Literal, NoReturn, Protocol, cast, get_args
 
 from typing_extensions import TypeVar
 
@@ -11,6 +13,7 @@ from .calls import Call
 from .errors import PluginError
 from .hooks import Hook, hooks_of
 from .options import Options
+from .targets import target_of
 
 AnyOptions = TypeVar("AnyOptions", bound=Options, default=Options)
 
@@ -35,6 +38,12 @@ class Plugin(Generic[AnyOptions]):
     """Environment variables to keep from the agent's shell. `start` may set this."""
     local_prompt = True
     """If not, 2.x shows no prompt while the `remote` handler runs. `start` may set this."""
+
+    grant_sources: Sequence[str] | None = None
+    """Every path on which the `directories` handler's answer depends. `start` may set this.
+
+    1.x then keeps the answer until one of them changes, and starts without waiting for Python.
+    """
 
     _options_type: ClassVar[type[Options]] = Options
     _handlers: ClassVar[dict[str, tuple[str, Hook[Any, Any]]]]
@@ -68,17 +77,22 @@ class Plugin(Generic[AnyOptions]):
             raise PluginError(f"bad options: {error}. Correct them in OpenCode's config") from None
 
     @classmethod
-    def main(cls) -> None:
-        """Run `install`, `uninstall` or `doctor` for a plugin that is a single file."""
-        from .cli import command_line
+    def main(cls) -> NoReturn:
+        """Run `install`, `uninstall` or `doctor` for a plugin that is a single file.
 
-        command_line(cls)()
+        They run in a fresh Python, which finds the plugin as the worker will.
+        """
+        sys.stdout.flush()
+        program = [sys.executable, "-P", "-m", f"{__package__}.cli", target_of(cls)]
+        os.execv(sys.executable, [*program, *sys.argv[1:]])
 
-    def start(self) -> None:
+    def start(self) -> Awaitable[None] | None:
         """Override to prepare. It runs before any handler, and again in a restarted worker."""
+        return None
 
-    def stop(self) -> None:
+    def stop(self) -> Awaitable[None] | None:
         """Override to let go of things when the project is unloaded, or OpenCode ends."""
+        return None
 
     def mute(self, *handlers: Callable[..., object]) -> None:
         """In `start`: keep the calls of handlers that these options do not need off the pipe."""

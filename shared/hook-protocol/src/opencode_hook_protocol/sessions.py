@@ -1,6 +1,6 @@
-"""Sessions, windows and slash commands, as plugins see them: the same on every host version."""
+"""Sessions, turns, questions and commands, as plugins see them: the same on every host version."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from .calls import Event, Wire
 
@@ -43,3 +43,55 @@ class Command(Wire):
     arguments: str = ""
     session: str | None = None
     window: str | None = None
+
+
+class ModelRequest(Wire):
+    """OpenCode is about to ask the model."""
+
+    session: str = ""
+
+
+class TurnEnded(Event):
+    """A session's agent has stopped working. It comes once for each turn."""
+
+    kind: ClassVar[str] = "turn_ended"
+    session: str = ""
+    title: str = ""
+    parent: str | None = None
+    """For a subagent, the session that started it."""
+    outcome: Literal["finished", "failed", "interrupted"] = "finished"
+    error: str = ""
+    """Why it failed, in the provider's or the host's words."""
+    text: str = ""
+    """The agent's last words."""
+
+
+class Choice(Wire):
+    label: str
+    description: str = ""
+
+
+class Question(Wire):
+    question: str
+    header: str = ""
+    options: tuple[Choice, ...] = ()
+    multiple: bool = False
+    """Several options may be chosen."""
+
+
+class Questions(Wire):
+    """One call of the agent's question tool."""
+
+    id: str = ""
+    session: str = ""
+    questions: tuple[Question, ...]
+
+
+class QuestionsEnded(Event):
+    """The end of questions that this plugin's `answer` handler was given."""
+
+    kind: ClassVar[str] = "questions_ended"
+    id: str
+    answered: bool
+    by: Literal["you", "person", "host"]
+    """`host`: the turn was interrupted."""

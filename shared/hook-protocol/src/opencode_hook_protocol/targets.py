@@ -7,26 +7,25 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from .plugin import Plugin
+_FILE = "plugin file "
 
 
-def target_of(plugin: type[Plugin[Any]]) -> str:
+def target_of(plugin: type) -> str:
     where = plugin.__module__
-    if where == "__main__":
+    if where == "__main__" or where.startswith(_FILE):
         where = os.path.abspath(str(sys.modules[where].__file__))
     return f"{where}:{plugin.__name__}"
 
 
-def resolve(target: str) -> type[Plugin[Any]]:
+def resolve(target: str) -> Any:
     where, _, name = target.rpartition(":")
     module = _run_file(where) if os.path.isabs(where) else importlib.import_module(where)
-    plugin: type[Plugin[Any]] = getattr(module, name)
-    return plugin
+    return getattr(module, name)
 
 
 def _run_file(path: str) -> ModuleType:
     """Its folder stays off `sys.path`: it may be a project, whose files must not shadow modules."""
-    name = f"plugin file {path}"
+    name = _FILE + path
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
         raise ImportError(f"{path} is not a .py file")

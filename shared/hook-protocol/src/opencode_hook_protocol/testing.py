@@ -1,14 +1,15 @@
 """Drive a plugin in a test, with no OpenCode and no worker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .calls import Call, Event, Tool
-from .instance import Instance
+from .calls import Call, Event, ShellCall, Tool
 from .permissions import DirectoryQuery, PermissionRequest
 from .plugin import Plugin
-from .verdicts import Allow, Amend, Block, Open, Redirect
+from .runtime.instance import Instance
+from .sessions import ModelRequest, Questions
+from .verdicts import Allow, Amend, Answers, Block, Open, Redirect, Replace, Rewrite, Watch
 
 TOOLS = {
     name: Tool(name=name, arguments={argument: argument for argument in arguments.split()})
@@ -34,6 +35,7 @@ class Driver:
         self.toasts: list[str] = []
         self.host: dict[str, Callable[..., object]] = {"rule": lambda **_: "ask"}
         """What answers the plugin's questions to OpenCode, by the wire's method name."""
+        self._watched: set[tuple[str, str]] = set()
         self._instance = Instance(plugin, options, directory or Path.cwd(), self)
         self.plugin = self._instance.plugin
 
@@ -43,19 +45,54 @@ class Driver:
     def request(self, method: str, **params: object) -> object:
         return self.host[method](**params)
 
-    def before(self, call: Call) -> Block | Redirect | None:
-        verdict: Block | Redirect | None = self._instance.handle(f"before.{call.kind}", call)
-        return verdict
+    def stop(self) -> None:
+        self._instance.stop()
 
-    def after(self, call: Call) -> Amend | None:
-        verdict: Amend | None = self._instance.handle(f"after.{call.kind}", call)
+    def before(self, call: Call) -> Block | Rewrite | Redirect | Watch | None:
+        verdicts = self._verdicts("before", call)
+        if any(isinstance(verdict, Redirect | Watch) for verdict in verdicts):
+            self._watched.add((call.session, call.id))
+        blocks = [verdict for verdict in verdicts if isinstance(verdict, Block)]
+        return next(iter(blocks or verdicts), None)
+
+    def after(self, call: Call) -> Amend | Replace | None:
+        """A handler of watched calls gets it only if `before` has asked for it."""
+        verdicts = self._verdicts("after", call)
+        self._watched.discard((call.session, call.id))
+        return next(iter(verdicts), None)
+
+    def _verdicts(self, stage: str, call: Call) -> list[Any]:
+        watched = (call.session, call.id) in self._watched
+        verdicts = (
+            self._instance.call(handler, call)
+            for handler in self._instance.following(stage, call.kind)
+            if watched or not handler.hook.watched
+        )
+        return [verdict for verdict in verdicts if verdict is not None]
+
+    def variables(self, call: ShellCall) -> Mapping[str, str | None] | None:
+        values: Mapping[str, str | None] | None = self._instance.handle("variables", call)
+        return values
+
+    def wrap(self, call: ShellCall) -> Sequence[str] | None:
+        words: Sequence[str] | None = self._instance.handle("wrap", call)
+        return words
+
+    def system_prompt(self, session: str = "") -> str | None:
+        text: str | None = self._instance.handle("system_prompt", ModelRequest(session=session))
+        return text
+
+    def compaction(self, session: str = "") -> str | None:
+        text: str | None = self._instance.handle("compaction", ModelRequest(session=session))
+        return text
+
+    def answer(self, questions: Questions) -> Answers | None:
+        verdict: Answers | None = self._instance.handle("answer", questions)
         return verdict
 
     def decide(self, request: PermissionRequest) -> Allow | Block | None:
-        topic = f"decide.{request.permission}"
-        topic = topic if topic in self._instance.handlers else "decide.*"
-        verdict: Allow | Block | None = self._instance.handle(topic, request)
-        return verdict
+        handler = self._instance.deciding(request.permission)
+        return self._instance.call(handler, request) if handler else None
 
     def remote(self, request: PermissionRequest) -> Allow | Block | None:
         verdict: Allow | Block | None = self._instance.handle("remote", request)

@@ -1,5 +1,6 @@
 """What a handler may answer. `None` always means that it has nothing to say."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -11,6 +12,13 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Rewrite:
+    """Run the call with other values for these arguments. Every plugin judges the new call."""
+
+    arguments: Mapping[str, object]
+
+
+@dataclass(frozen=True)
 class Redirect:
     """Make a change to other files: `paths` maps each path of the call to the one to use instead.
 
@@ -18,6 +26,26 @@ class Redirect:
     """
 
     paths: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Let the call run, and call the plugin's `after` hook for it whatever happens."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Amend:
+    """Put text before or after what the tool returned."""
+
+    prefix: str = ""
+    suffix: str = ""
+
+
+@dataclass(frozen=True)
+class Replace:
+    """Give the agent this text in place of what the tool returned."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -32,9 +60,8 @@ class Open:
     directories: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Amend:
-    """Put text before or after what the tool returned."""
+@dataclass(frozen=True)
+class Answers:
+    """For each of the agent's questions in order, the labels chosen or a text of your own."""
 
-    prefix: str = ""
-    suffix: str = ""
+    answers: Sequence[Sequence[str]]

@@ -1,7 +1,7 @@
 // What a launcher's tui.js exports. It runs in a window: 2.x loads it by itself, 1.x if tui.json lists it.
 import { randomUUID } from "node:crypto"
-import { commandChannel, windowRpc } from "./window-rpc.js"
-import { attend } from "./window.js"
+import { commandChannel, windowRpc } from "./core/channels.js"
+import { attend } from "./tui/window.js"
 
 const ANSWER_MS = 15_000
 

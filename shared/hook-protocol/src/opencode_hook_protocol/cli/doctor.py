@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import PluginError
-from ..launcher import Launcher, files, folder_name, needs_window
 from ..plugin import Plugin
 from . import host
 from .config import Config, Entry
 from .install import check_heeded
+from .launcher import Launcher, files, folder_name, needs_window
 
 
 class Finding(NamedTuple):

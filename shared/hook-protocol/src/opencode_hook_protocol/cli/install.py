@@ -59,7 +59,8 @@ def uninstall(name: str, files: dict[str, bytes], configs: list[Config]) -> Iter
             yield Step(f"remove {name} from {config.path}", [change])
     for folder in folders:
         # Earlier releases may have written other spare files. Anything else is the user's.
-        extras = [*folder.glob("spare/*.js"), *folder.glob("created-in-*")]
+        patterns = ("spare/**/*.js", "created-in-*", "grants-*.json")
+        extras = [path for pattern in patterns for path in folder.glob(pattern)]
         names = [*(str(path.relative_to(folder)) for path in extras), *files]
         yield Step(f"remove the launcher {folder}", changes_to(folder, dict.fromkeys(names)))
 

@@ -1,0 +1,134 @@
+// Carries each tool call to the plugins before it runs, and afterwards to those that want it.
+import { relay } from "./relay.js"
+import { joined } from "./results.js"
+import { once } from "./shared.js"
+
+const KINDS = new Map(
+  Object.entries({
+    shell: ["shell"],
+    read: ["read", "lsp"],
+    search: ["grep", "glob"],
+    change: ["edit", "write", "patch"],
+    fetch: ["webfetch"],
+    subagent: ["subagent"],
+    other: ["question", "todowrite", "skill", "websearch", "execute", "invalid", "plan_enter", "plan_exit"],
+  }).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind])),
+)
+
+/** @returns {Call} */
+export const callOf = (tool, id, session, input) => ({ id, session, tool, kind: KINDS.get(tool) ?? "external", input })
+
+/** @typedef {{call: Call, state: Judgement, running: any, started?: boolean}} OpenCall */
+
+export class Calls {
+  /** @type {Set<OpenCall>} Those that have been let through and have not ended. */
+  open = new Set()
+  #hub
+
+  /** @param {import("./hub.js").Hub} hub */
+  constructor(hub) {
+    this.#hub = hub
+  }
+
+  /** On 2.x the calls that a script makes have its id, and only their input tells them apart. */
+  find(session, id, input) {
+    const calls = [...this.open].filter(({ call }) => call.id === id && call.session === session)
+    return calls.find(({ running }) => running === input) ?? calls.at(-1)
+  }
+
+  /** Throws if the call must not run; the model reads the message. `use(input)` replaces its input. */
+  async before(hostObject, /** @type {Call} */ call, use) {
+    let running = call.input
+    /** @type {Judgement} */
+    const state = await once(hostObject, async () => {
+      const state = await this.#everywhere(call)
+      const input = state.redirect?.input ?? state.input
+      if (state.block !== undefined) await this.#hub.around("release", call, state)
+      else if (input) running = use(input)
+      return state
+    })
+    if (state.block !== undefined) throw new Error(state.block)
+    this.open.add({ call, state, running })
+  }
+
+  /** A call that one worker rewrites goes round again, to the plugins that have not seen it so. */
+  async #everywhere(call, /** @type {Judgement} */ earlier = {}) {
+    const state = await this.#hub.around("before", call, earlier)
+    const settled = state.block !== undefined || state.rewriters?.length === earlier.rewriters?.length
+    return settled ? state : this.#everywhere(call, state)
+  }
+
+  /** This installation's part of `before`. */
+  async judge(/** @type {Call} */ call, /** @type {Judgement} */ earlier) {
+    const { host, members } = this.#hub
+    const attaches = call.kind === "subagent" && host.layout.major === 1
+    const concerned = (member) =>
+      member.wants("before", call.kind) ||
+      (call.kind === "shell" && (member.wants("variables") || member.wants("wrap"))) ||
+      (attaches && (member.wants("before", "read") || member.wants("after", "read")))
+    const judges = members.filter((member) => concerned(member) && !earlier.judged?.includes(member.name))
+    const data = { ...call, stamps: host.stamps(call.session) }
+    const { state, failures } = await relay(judges, "before", data, earlier)
+    const refusal = failures.find(({ member }) => member.refuses)
+    if (refusal) state.block ??= `This call was not run, because the plugin that checks it failed. ${refusal.reason}`
+    return state
+  }
+
+  /**
+   * Ends a call. Returns any `prefix`, `suffix` and other `text` for its result.
+   * @param {Call} call
+   * @param {() => string} read Gives the result, which leaves the host only if a plugin asks for it.
+   */
+  async after(call, failed, read, { onlyReaders = false } = {}) {
+    const open = this.find(call.session, call.id, call.input)
+    if (open) this.open.delete(open)
+    const state = open?.state ?? {}
+    const follows = (member) => member.wants(onlyReaders ? "result" : "after", call.kind)
+    const members = this.#hub.members.filter((each) => follows(each) || state.watchers?.includes(each.name))
+    if (!members.length) return {}
+    const readers = members.filter((member) => member.wants("result", call.kind))
+    const reply = await this.#tell(members, call, state, { failed, result: readers.length ? read() : undefined, onlyReaders })
+    for (const { member, reason } of reply.failures.filter(({ member }) => member.refuses))
+      if (readers.includes(member)) reply.state.text = `The result was withheld, because the plugin that checks it failed. ${reason}`
+      else reply.state.suffix = joined({ text: reply.state.suffix, suffix: reason })
+    return reply.state
+  }
+
+  /** Tells the plugins that watch a call that it will not run, or has ended with no hook. */
+  release(/** @type {Call} */ call, /** @type {Judgement} */ state) {
+    return this.#tell(this.#hub.members.filter(({ name }) => state.watchers?.includes(name)), call, state, { failed: true })
+  }
+
+  /** Ends the calls for which the host will run no hook: one, or all of a session's. */
+  abandon(session, id) {
+    for (const open of this.open)
+      if (open.call.session === session && (id ?? open.call.id) === open.call.id && this.open.delete(open))
+        this.release(open.call, open.state)
+  }
+
+  #tell(members, call, state, ending) {
+    const stamps = this.#hub.host.stamps(call.session)
+    return relay(members, "after", { ...asJudged(call, state), stamps, ...ending, watchers: state.watchers })
+  }
+
+  /** What Python needs of the call behind a permission request. */
+  cause(session, id) {
+    const open = this.find(session, id)
+    const { by, needed } = open?.state.redirect ?? {}
+    return open && { call: asJudged(open.call, open.state), redirector: needed && by, needed }
+  }
+
+  /** The `variables` for a shell, where `null` removes one, and the `wrapper` to start it through. */
+  async shell(/** @type {OpenCall | undefined} */ open) {
+    await this.#hub.started("hide")
+    const wishes = Object.values(open?.state.shell ?? {})
+    const hidden = this.#hub.members.flatMap(({ settings }) => settings.hiddenVariables)
+    return {
+      variables: Object.assign({}, ...wishes.map(({ variables }) => variables), ...hidden.map((name) => ({ [name]: null }))),
+      wrapper: wishes.flatMap(({ wrapper }) => wrapper ?? []),
+    }
+  }
+}
+
+/** The plugins go on seeing a redirected call as it was before. */
+const asJudged = (call, state) => ({ ...call, input: state.redirect?.original ?? state.input ?? call.input })

@@ -1,0 +1,181 @@
+// The plugins of one installation in one project. The host's hooks are registered once for them all.
+import { randomUUID } from "node:crypto"
+import { setTimeout as sleep } from "node:timers/promises"
+import { Calls } from "./calls.js"
+import { Member } from "./member.js"
+import { Presence } from "./presence.js"
+import { Prompts } from "./prompts.js"
+import { ask, relay } from "./relay.js"
+import { installation, projects } from "./shared.js"
+
+const FAREWELL_MS = 3000
+
+export class Hub {
+  id = randomUUID()
+  /** @type {Member[]} */
+  members = []
+  /** @type {Map<Member, Presence>} */
+  presences = new Map()
+  calls = new Calls(this)
+  requests = new Prompts(this, "remote", "permission_ended")
+  questions = new Prompts(this, "answer", "questions_ended")
+  /** @type {Host} */
+  host
+  /** @type {any} What the adapter shares among the plugins. */
+  adapter
+  #project
+  #hubs
+  #busy = new Set()
+  #events = new Set()
+  #endpoint = async (message) => JSON.stringify(await this.#serve(JSON.parse(message)))
+
+  /**
+   * `project` is any value that the host gives alike to all plugins of one project.
+   * @returns {Hub}
+   */
+  static of(/** @type {Launcher} */ launcher, project) {
+    const { hubs } = installation(launcher)
+    return hubs.get(project) ?? new Hub(hubs, project)
+  }
+
+  constructor(hubs, project) {
+    this.#project = project
+    this.#hubs = hubs.set(project, this)
+    projects.set(project, (projects.get(project) ?? new Set()).add(this.#endpoint))
+  }
+
+  /** Only after an upgrade or an edit of the plugin does this wait for Python. */
+  async join(/** @type {Launcher} */ launcher, options, show) {
+    const member = new Member(launcher, options, this, show)
+    this.members.push(member)
+    this.presences.set(member, new Presence(member, this))
+    // 1.x loads a plugin that is installed both globally and in the project twice, the nearer one last.
+    await this.around("supersede", { name: member.name, hub: this.id })
+    if (member.stale) await member.start()
+    return member
+  }
+
+  /** `opencode run` ends with its turn, so the plugins get a moment to hear of that. */
+  async leave(/** @type {Member} */ member) {
+    await Promise.race([Promise.all(this.#events), sleep(FAREWELL_MS, undefined, { ref: false })])
+    member.stop()
+    this.presences.delete(member)
+    this.members = this.members.filter((other) => other !== member)
+    if (this.members.length) return
+    this.#hubs.delete(this.#project)
+    projects.get(this.#project)?.delete(this.#endpoint)
+    if (!projects.get(this.#project)?.size) projects.delete(this.#project)
+  }
+
+  wanting(family, name = "") {
+    return this.members.filter((member) => member.wants(family, name))
+  }
+
+  /** Waits until these plugins' `start` has settled their settings. */
+  started(topic) {
+    return Promise.all(this.wanting(topic).map((member) => member.loaded || member.start()))
+  }
+
+  /** Passes `state` through every installation's hub in this project. */
+  async around(method, data, state = {}) {
+    for (const endpoint of [...(projects.get(this.#project) ?? [])]) {
+      const message = { method, data, state }
+      const own = endpoint === this.#endpoint
+      state = own ? await this.#serve(message) : JSON.parse(await endpoint(JSON.stringify(message)))
+    }
+    return state
+  }
+
+  async #serve({ method, data, state }) {
+    if (method === "before") return this.calls.judge(data, state)
+    if (method === "decide") return this.#decide(data, state)
+    if (method === "release") await this.calls.release(data, state)
+    if (method === "supersede") {
+      const copies = this.members.filter(({ name }) => name === data.name)
+      for (const copy of data.hub === this.id ? copies.slice(0, -1) : copies) copy.stop()
+    }
+    return state
+  }
+
+  /**
+   * The plugins' `answer` to a permission request, or that it is still `open` to those who ask a
+   * person elsewhere. After a failure it is neither, unless it is blocked: the person at hand decides.
+   */
+  async decide(request) {
+    const { block, allowed, failed } = await this.around("decide", request)
+    if (block !== undefined) return { answer: { verdict: "block", reason: block } }
+    if (failed) return {}
+    return allowed ? { answer: { verdict: "allow" } } : { open: true }
+  }
+
+  async #decide(request, earlier) {
+    const concerned = (member) => member.wants("decide", request.permission) || member.name === request.redirector
+    const { state, failures } = await relay(this.members.filter(concerned), "decide", request, earlier)
+    return failures.length ? { ...state, failed: true } : state
+  }
+
+  /** The texts that the plugins add to the `system_prompt` or to a `compaction`. */
+  async context(topic, session) {
+    return (await relay(this.wanting(topic), topic, { session })).state.texts ?? []
+  }
+
+  /** Runs one of a plugin's tools; both hosts hand a thrown message to the model. */
+  async runTool(member, name, input, session) {
+    const data = { ...input, id: randomUUID(), session: (await this.root(session)).id }
+    const { answer, failure } = await ask(member, `tool.${name}`, data)
+    if (typeof answer !== "string") throw new Error(failure ?? answer?.reason ?? `${name} is switched off`)
+    return answer
+  }
+
+  async root(session) {
+    const info = await this.host.info(session)
+    return info.parentID ? this.root(info.parentID) : info
+  }
+
+  /** Does work that no hook waits for. */
+  background(what, /** @type {Promise<unknown>} */ work) {
+    return work.catch((error) => this.members[0]?.log(`could not handle ${what}: ${error}`))
+  }
+
+  emit(members, kind, /** @type {() => Promise<object>} */ describe) {
+    const listeners = members.filter((member) => member.wants(`event.${kind}`))
+    if (!listeners.length) return
+    const tell = (data) => Promise.all(listeners.map((member) => ask(member, `event.${kind}`, data)))
+    const done = this.background(kind, describe().then(tell)).then(() => this.#events.delete(done))
+    this.#events.add(done)
+  }
+
+  /** A prompt has come. It is the person's unless a plugin sent it. */
+  prompted(session, byPerson) {
+    this.#busy.add(session)
+    if (byPerson) this.#note(session, { typed_at: Date.now() / 1000 })
+  }
+
+  /** The model is about to be asked for the agent's next step. */
+  stepping(session) {
+    this.#busy.add(session)
+    this.#note(session, { busy: true })
+    for (const member of this.members) member.seen()
+  }
+
+  /** The hosts announce an end twice, and 2.x that of other projects' turns too. */
+  turnEnded(session, outcome, error = "") {
+    this.calls.abandon(session)
+    // The hosts drop an interrupted turn's prompts without a reply.
+    for (const prompts of [this.requests, this.questions]) prompts.dropped(session)
+    if (!this.#busy.delete(session)) return
+    this.#note(session, { busy: false })
+    this.emit(this.members, "turn_ended", async () => {
+      const [{ title, parentID }, text] = await Promise.all([this.host.info(session), this.host.lastWords(session)])
+      return { session, title, parent: parentID, outcome, error, text }
+    })
+  }
+
+  forget(session) {
+    for (const presence of this.presences.values()) presence.forget(session)
+  }
+
+  #note(session, changes) {
+    for (const presence of this.presences.values()) presence.note(session, changes)
+  }
+}

@@ -1,0 +1,85 @@
+// A window's side of a plugin: reports where the person is, and runs its commands on one Enter.
+import { randomBytes } from "node:crypto"
+import { readFileSync } from "node:fs"
+import { hostname } from "node:os"
+import { visible } from "../core/files.js"
+
+const LOOK_MS = 200
+const REPORT_MS = 10_000
+
+/** The hosts' dialogs do not scroll. They start a quarter of the way down, and their frame takes six rows. */
+function paged(text, { width, height }) {
+  const [columns, rows] = [Math.max(Math.min(width - 8, 108), 8), Math.max(Math.floor(height * 0.75) - 6, 1)]
+  const lines = Bun.wrapAnsi(text, columns, { hard: true, trim: false }).split("\n")
+  return Array.from({ length: Math.ceil(lines.length / rows) }, (_, page) =>
+    lines.slice(page * rows, (page + 1) * rows).join("\n"),
+  )
+}
+
+/** `ui` is the host's: `renderer`, `place()`, `report(message, place)` and `alert(title, text)`. Returns `leave` and `reportSoon`. */
+export function attend(launcher, ui) {
+  const { topics, commands } = JSON.parse(readFileSync(`${launcher.folder}manifest.json`, "utf8"))
+  if (!commands.length && !topics.includes("event.presence")) return { leave() {}, reportSoon() {} }
+  const self = { id: `win_${randomBytes(8).toString("hex")}`, host: hostname(), pid: process.pid }
+  let last = { place: {}, at: 0 }
+  let queue = Promise.resolve()
+  let nextPage
+
+  const reportSoon = () => (last.at = Math.min(last.at, Date.now() - REPORT_MS + 500))
+
+  // One at a time, so that they arrive in order.
+  function report(place, fields) {
+    const reply = queue.then(() => ui.report({ ...self, session: place.session ?? null, ...fields }, place))
+    queue = reply.catch(reportSoon)
+    return reply
+  }
+
+  function look() {
+    const place = ui.place()
+    const moved = last.at && place.directory !== last.place.directory
+    if (moved) report(last.place, { closed: true })
+    if (!moved && place.session === last.place.session && Date.now() - last.at < REPORT_MS) return
+    last = { place, at: Date.now() }
+    report(place)
+  }
+
+  function show(title, pages, index = 0) {
+    nextPage = index + 1 < pages.length ? () => show(title, pages, index + 1) : undefined
+    const place =
+      pages.length > 1 ? `  page ${index + 1} of ${pages.length}${nextPage ? ", Enter for more" : ""}` : ""
+    ui.alert(title + place, pages[index])
+  }
+
+  // Left to the host, the first Enter would only complete the name, and the second make a session.
+  function onKey(key) {
+    if (nextPage && key.name === "return") {
+      key.preventDefault()
+      key.stopPropagation()
+      return nextPage()
+    }
+    nextPage = undefined
+    const editor = ui.renderer.currentFocusedRenderable
+    if (key.name !== "return" || key.shift || key.ctrl || key.meta || !editor?.plainText?.startsWith("/"))
+      return
+    const [, name, text] = /^\/(\S*)(.*)$/s.exec(editor.plainText)
+    if (!commands.some((command) => command.name === name)) return
+    key.preventDefault()
+    key.stopPropagation()
+    editor.setText("")
+    report(ui.place(), { command: { name, text } })
+      .catch((error) => `OpenCode did not answer: ${error?.message ?? error}`)
+      .then((answer) => show(`/${name}`, paged(visible(answer), ui.renderer)))
+  }
+
+  const timer = setInterval(look, LOOK_MS).unref()
+  ui.renderer.keyInput.prependListener("keypress", onKey)
+  async function leave() {
+    clearInterval(timer)
+    ui.renderer.keyInput.off("keypress", onKey)
+    await Promise.race([
+      report(last.place, { closed: true }).catch(() => {}),
+      new Promise((done) => setTimeout(done, 500)),
+    ])
+  }
+  return { leave, reportSoon }
+}

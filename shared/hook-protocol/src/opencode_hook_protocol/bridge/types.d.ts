@@ -1,0 +1,58 @@
+// The shapes that the bridge's modules share. The hosts' own objects stay untyped, because their
+// published types promise what they do not do.
+
+/** The content of `launcher.json`, and the folder that holds it. */
+interface Launcher {
+  name: string
+  target: string
+  command: string[]
+  environment: string
+  bridge: string
+  log: string
+  repair: string
+  folder: string
+}
+
+interface Manifest {
+  wire?: number
+  topics: string[]
+  onFailure: "allow" | "refuse"
+  deadline: number
+  tools: { name: string; description: string; schema: object }[]
+  commands: { name: string; description: string }[]
+  sources: string[]
+}
+
+/** A tool call. `tool` is its neutral name, and `input` is as the host spells it. */
+interface Call {
+  id: string
+  session: string
+  tool: string
+  kind: string
+  input: unknown
+}
+
+/** What the plugins have made of a call so far. Python writes it; docs/wire.md has every field. */
+interface Judgement {
+  block?: string
+  input?: object
+  judged?: string[]
+  rewriters?: string[]
+  watchers?: string[]
+  redirect?: { by: string; input: object; original: object; checks?: Record<string, string[]>; needed?: object }
+  shell?: Record<string, { variables?: Record<string, string | null>; wrapper?: string[] }>
+}
+
+/** `died`: the worker ended first. `shared`: it served other plugins too. */
+type Failure = Error & { explained?: boolean; died?: boolean; hung?: boolean; shared?: boolean }
+
+/** What the core needs of one host version, in one project. */
+interface Host {
+  layout: { major: 1 | 2; directory: string; worktree: string }
+  info(session: string): Promise<{ id: string; title: string; parentID?: string; time: { created: number } }>
+  lastWords(session: string): Promise<string>
+  /** Values that change when the session's tools or rules do. Without one, Python keeps nothing. */
+  stamps(session: string): { tools?: string; rules?: string }
+  /** The answers to Python's questions, by the wire's method name. */
+  answers: Record<string, (params: any, plugin: string) => Promise<unknown>>
+}

@@ -1,0 +1,108 @@
+// The adapter for OpenCode 1.x.
+import { commandChannel } from "../core/channels.js"
+import { Hub } from "../core/hub.js"
+import { isRun } from "../core/run.js"
+import { openDirectories } from "./directories.js"
+import { followPrompts } from "./prompts.js"
+import { senderOf, Sessions } from "./sessions.js"
+import { toolHooks } from "./tools.js"
+import { Turns } from "./turns.js"
+
+// 1.x builds these requests with the same hook as the agent's, and does not say which is which.
+const SIDE_REQUEST = /^You are a (title generator|context summarization agent)/
+
+/** @param {Launcher} launcher */
+export async function server(launcher, { client, directory, worktree }, options) {
+  const hub = Hub.of(launcher, client)
+  const common = hub.host ? {} : connect(hub, client, { major: 1, directory, worktree })
+  const member = await hub.join(launcher, options, async (body) => {
+    if (isRun(process.argv)) console.error(`[${body.title}] ${body.message}`)
+    else await client.tui.showToast({ body })
+  })
+  const tools = member.manifest.tools.map(({ name, description }) => {
+    const execute = (input, { sessionID }) => hub.runTool(member, name, input, sessionID)
+    return [name, { description, args: {}, execute }]
+  })
+  return { ...common, tool: Object.fromEntries(tools), dispose: () => hub.leave(member) }
+}
+
+/**
+ * The hooks that the first plugin registers for all. 1.x calls none until every plugin has loaded.
+ * @param {Hub} hub
+ * @param {Host["layout"]} layout
+ */
+function connect(hub, client, layout) {
+  const sessions = new Sessions(client)
+  const turns = new Turns(client)
+  const tools = toolHooks(hub)
+  const onPrompt = followPrompts(hub, client)
+  hub.host = {
+    layout,
+    info: (session) => sessions.info(session),
+    lastWords: (session) => sessions.lastWords(session),
+    stamps: (session) => turns.stamps(session),
+    answers: {
+      rules: ({ session }) => turns.rules(session),
+      tools: ({ session }) => turns.tools(session),
+      session: ({ session }) => sessions.info(session),
+      messages: ({ session, limit }) => sessions.outlines(session, limit),
+      send: (message, plugin) => sessions.send(message, plugin),
+    },
+  }
+
+  async function onReport(event) {
+    for (const [{ launcher, stopped }, presence] of hub.presences) {
+      const report = commandChannel(launcher, "report").unwrap(event)
+      if (!report || stopped) continue
+      const answer = { serial: report.serial, text: await presence.window(report) }
+      await client.tui.publish({ body: commandChannel(launcher, "answer").wrap(answer) })
+    }
+  }
+
+  async function onEvent(event) {
+    const { type, properties } = event
+    sessions.listen(event)
+    turns.listen(event)
+    if (type === "message.part.updated" && properties.part.state?.status === "error")
+      await tools.failed(properties.part)
+    else if (type === "session.idle") hub.turnEnded(properties.sessionID, ...turns.end(properties.sessionID))
+    else if (type === "session.deleted") hub.forget(properties.info.id)
+    else if (type === "tui.command.execute") await onReport(event)
+    else await onPrompt(event)
+  }
+
+  return {
+    ...tools.hooks,
+    async config(config) {
+      for (const { name, description } of hub.members.flatMap(({ manifest }) => manifest.commands))
+        config.command = { ...config.command, [name]: { description, template: "" } }
+      tools.configure(config)
+      for (const member of hub.wanting("directories")) await openDirectories(member, layout, config)
+    },
+    // `args` cannot say that an argument is optional.
+    "tool.definition"({ toolID }, output) {
+      for (const { name, schema } of hub.members.flatMap(({ manifest }) => manifest.tools))
+        if (name === toolID) output.jsonSchema = schema
+    },
+    async "command.execute.before"({ command, sessionID, arguments: text }) {
+      const [member] = hub.wanting(`command.${command}`)
+      const answer = await hub.presences.get(member)?.command(command, text, sessionID)
+      if (answer === undefined) return
+      await sessions.show(sessionID, answer)
+      throw new Error(answer) // the only way to keep it from the model
+    },
+    "chat.message"({ sessionID }, { parts }) {
+      if (parts.some((part) => !part.synthetic && !part.ignored)) hub.prompted(sessionID, !senderOf(parts))
+    },
+    "chat.params"(input) {
+      if (turns.step(input)) hub.stepping(input.sessionID)
+    },
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      if (sessionID && !SIDE_REQUEST.test(system[0])) system.push(...(await hub.context("system_prompt", sessionID)))
+    },
+    async "experimental.session.compacting"({ sessionID }, { context }) {
+      context.push(...(await hub.context("compaction", sessionID)))
+    },
+    event: ({ event }) => void hub.background(event.type, onEvent(event)),
+  }
+}

@@ -1,0 +1,97 @@
+// Sessions on 1.x: what they are, who prompted them, and putting a message in one.
+import { Recent } from "../core/recent.js"
+import { textOf } from "../core/results.js"
+
+/** The plugin that sent a message, by its parts. */
+export const senderOf = (parts) => parts.find((part) => part.metadata?.plugin)?.metadata.plugin
+
+/** What Python needs of a message to tell where turns begin and end. It holds none of the text. */
+function outline({ info, parts }) {
+  const prompts = parts.some((part) => !part.synthetic && !part.ignored && part.type !== "compaction")
+  const calls = parts.filter((part) => part.type === "tool" && !part.metadata?.providerExecuted)
+  return {
+    type: (info.role === "user" ? prompts : !info.summary) ? info.role : "other",
+    ...info.time,
+    plugin: senderOf(parts),
+    finish: info.finish,
+    failed: Boolean(info.error),
+    calls: calls.map(({ state }) => state.error?.slice(0, 100) ?? null),
+  }
+}
+
+export class Sessions {
+  #client
+  #infos = new Recent(1000)
+  #sending = new Recent(1000)
+
+  constructor(client) {
+    this.#client = client
+  }
+
+  listen({ type, properties: { info, part, sessionID } }) {
+    if (type === "session.created" || type === "session.updated") this.#infos.set(info.id, info)
+    else if (type === "message.part.updated") this.#sending.get(part.metadata?.key)?.resolve()
+    else if (type === "session.deleted") this.#infos.delete(sessionID ?? info.id)
+  }
+
+  async info(id) {
+    if (!this.#infos.has(id)) {
+      const { data } = await this.#client.session.get({ path: { id }, throwOnError: true })
+      if (!this.#infos.has(id)) this.#infos.set(id, data)
+    }
+    return this.#infos.get(id)
+  }
+
+  async #messages(id, limit) {
+    return (await this.#client.session.messages({ path: { id }, query: { limit }, throwOnError: true })).data
+  }
+
+  async send({ session, text, key, again }, plugin) {
+    const stored = async () =>
+      (await this.#messages(session)).some(({ parts }) => parts.some((part) => part.metadata?.key === key))
+    // A try that a dead worker began may still be on its way. If it has failed, this one does too.
+    const earlier = this.#sending.get(key)
+    if (earlier) return earlier.promise
+    const sending = Promise.withResolvers()
+    this.#sending.set(key, sending)
+    const timer = setTimeout(() => sending.reject(new Error("the message was not stored")), 9000)
+    const post = async () => {
+      if (again && (await stored())) return sending.resolve(undefined)
+      await this.#client.session.promptAsync(await this.#prompt(session, { text, metadata: { plugin, key } }))
+    }
+    post().catch(sending.reject)
+    return sending.promise.finally(() => {
+      clearTimeout(timer)
+      this.#sending.delete(key)
+    })
+  }
+
+  async outlines(session, limit) {
+    return (await this.#messages(session, limit ?? undefined)).map(outline)
+  }
+
+  async lastWords(session) {
+    const [last] = await this.#messages(session, 1)
+    return last?.info.role === "assistant" ? textOf(last.parts) : ""
+  }
+
+  /** Text that the person sees and the model does not. */
+  async show(session, text) {
+    await this.#client.session.prompt(await this.#prompt(session, { text, ignored: true }, { noReply: true }))
+  }
+
+  async #prompt(id, part, fields) {
+    // Without these, 1.x would put the session back on the default agent: plan becomes build.
+    const { agent, model } = await this.info(id)
+    const choice = {
+      agent,
+      model: model && { providerID: model.providerID, modelID: model.id },
+      variant: model?.variant,
+    }
+    return {
+      path: { id },
+      body: { ...choice, ...fields, parts: [{ type: "text", ...part }] },
+      throwOnError: true,
+    }
+  }
+}

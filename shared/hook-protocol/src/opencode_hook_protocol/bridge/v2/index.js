@@ -1,0 +1,111 @@
+// The adapter for OpenCode 2.x.
+import { windowRpc } from "../core/channels.js"
+import { Hub } from "../core/hub.js"
+import { Recent } from "../core/recent.js"
+import { narrowing } from "./directories.js"
+import { permissions } from "./permissions.js"
+import { Questions } from "./questions.js"
+import { Sessions } from "./sessions.js"
+import { hookTools } from "./tools.js"
+
+const OUTCOMES = new Map([
+  ["session.execution.succeeded", "finished"],
+  ["session.execution.failed", "failed"],
+  ["session.execution.interrupted", "interrupted"],
+])
+const EVENTS = ["permission.asked", "permission.replied", "form.created", "session.tool.failed", "session.deleted"]
+
+/**
+ * The first plugin registers the hooks for all. When options change, 2.x unloads that plugin and all
+ * that are listed after it, so the first is always the last to go.
+ * @param {Launcher} launcher
+ */
+export async function setup(launcher, ctx) {
+  const hub = Hub.of(launcher, `${ctx.location.workspaceID} ${ctx.location.directory}`)
+  hub.adapter ??= await connect(hub, ctx)
+  const { sessions, questions, preparations } = hub.adapter
+  const member = await hub.join(launcher, ctx.options, (toast) => windows.events.emit("toast", toast))
+  const presence = hub.presences.get(member)
+  const report = async (message) => ({ text: (await presence?.window(message)) ?? "" })
+  const windows = await ctx.rpc.register(windowRpc(launcher), { report })
+  const { tools, commands } = member.manifest
+
+  if (tools.length)
+    await ctx.tool.transform((registry) => {
+      for (const { name, description, schema } of tools) {
+        const execute = async (input, { sessionID }) => ({ content: await hub.runTool(member, name, input, sessionID) })
+        registry.add({ name, description, input: schema, options: { codemode: false }, execute })
+      }
+    })
+  if (commands.length)
+    await ctx.command.transform((registry) => {
+      for (const { name, description } of commands) {
+        const execute = async ({ sessionID, prompt }) =>
+          sessions.show(sessionID, await presence?.command(name, prompt.text, sessionID))
+        registry.add({ name, description, execute })
+      }
+    })
+  if (hub.wanting("answer")[0] === member) await questions.wrapTool(ctx)
+  if (member.wants("directories")) preparations.set(member, narrowing(member, ctx))
+  return async () => {
+    preparations.delete(member)
+    await hub.leave(member)
+    await windows.events.emit("unloading", {}).catch(() => {})
+  }
+}
+
+/** @param {Hub} hub */
+async function connect(hub, ctx) {
+  const sessions = new Sessions(ctx)
+  const questions = new Questions(hub)
+  const requests = permissions(hub, ctx)
+  const preparations = new Map()
+  const steps = new Recent(1000)
+  hub.host = {
+    layout: { major: 2, directory: ctx.location.directory, worktree: ctx.location.project.directory },
+    info: (session) => sessions.info(session),
+    lastWords: (session) => sessions.lastWords(session),
+    // The rules get none, because 2.x reloads an edited config in the middle of a turn.
+    stamps: (session) => ({ tools: steps.get(session)?.tools.map(([name]) => name).join() }),
+    answers: {
+      rules: ({ session }) => sessions.rules(session, steps.get(session).agent),
+      tools: async ({ session }) =>
+        steps.get(session).tools.map(([name, input]) => ({ name, tool: name, arguments: Object.keys(input?.properties ?? {}) })),
+      session: ({ session }) => sessions.info(session),
+      messages: ({ session }) => sessions.outlines(session),
+      send: (message, plugin) => sessions.send(message, plugin),
+    },
+  }
+
+  async function onEvent({ type, data, location }) {
+    if (OUTCOMES.has(type)) hub.turnEnded(data.sessionID, OUTCOMES.get(type), data.error?.message)
+    // A call that is rejected, interrupted or blocked by another plugin gets no `execute.after`.
+    else if (type === "session.tool.failed") hub.calls.abandon(data.sessionID, data.id)
+    else if (type === "session.deleted") hub.forget(data.sessionID)
+    else if (type === "form.created") await questions.shown(data.form)
+    else if (type === "permission.replied") await hub.requests.replied(data)
+    else if (type === "permission.asked") await requests.asked(data, location)
+  }
+
+  async function follow() {
+    for await (const event of ctx.event.subscribe({ types: [...EVENTS, ...OUTCOMES.keys()] }))
+      hub.background(event.type, onEvent(event))
+  }
+
+  async function addContext(topic, { sessionID, system }) {
+    for (const text of await hub.context(topic, sessionID)) system.push({ type: "text", text })
+  }
+
+  await ctx.session.hook("prompt", ({ sessionID, metadata }) => hub.prompted(sessionID, !metadata?.plugin))
+  await ctx.session.hook("context", (event) => {
+    const tools = Object.entries(event.tools).map(([name, { input }]) => [name, input])
+    steps.set(event.sessionID, { agent: event.agent, tools })
+    hub.stepping(event.sessionID)
+    return addContext("system_prompt", event)
+  })
+  await ctx.session.hook("compaction", (event) => addContext("compaction", event))
+  await ctx.permission.hook("evaluate", requests.evaluate)
+  await hookTools(hub, ctx, preparations)
+  hub.background("events", follow())
+  return { sessions, questions, preparations }
+}

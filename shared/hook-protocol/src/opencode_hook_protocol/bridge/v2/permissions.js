@@ -1,0 +1,93 @@
+// Permission requests on 2.x. Its `evaluate` hook comes before any prompt, and may take its time.
+import { randomUUID } from "node:crypto"
+import { Recent } from "../core/recent.js"
+import { servesStandaloneRun } from "../core/run.js"
+import { once } from "../core/shared.js"
+import { OUTSIDE } from "./directories.js"
+
+// A request has no id until it becomes a prompt.
+const keyOf = ({ sessionID, source, action, resources }) =>
+  JSON.stringify([sessionID, source?.id, action, resources])
+
+const settle = (event, { verdict, reason }) =>
+  Object.assign(event, verdict === "allow" ? { effect: "allow" } : { effect: "deny", message: reason })
+
+/** @param {import("../core/hub.js").Hub} hub */
+export function permissions(hub, ctx) {
+  const { directory } = ctx.location
+  const { calls, requests } = hub
+  /** The requests that are not to be put to anyone elsewhere, or not again. */
+  const localOnly = new Recent(1000)
+  /** The redirected calls whose original paths are being checked. */
+  const checking = new WeakSet()
+
+  function describe({ sessionID: session, action: permission, resources: patterns, metadata, source }, id) {
+    const diff = metadata?.files?.map(({ patch }) => patch).join("\n")
+    const cause = calls.cause(session, source?.id)
+    return { id, session, permission, patterns, metadata, diff, ...cause, asked_at: Date.now() / 1000 }
+  }
+
+  async function askElsewhere(request, deliver, members) {
+    const { title, location } = await ctx.session.get({ sessionID: request.session })
+    if (location.directory !== directory) requests.forget(request.id)
+    else await requests.ask({ ...request, session_title: title }, deliver, members)
+  }
+
+  /** Answers a check of a redirected call's new paths by making the same check of the old ones. */
+  async function checkOriginals(event, checks) {
+    const { sessionID, agent, source, action, metadata } = event
+    const assert = (request) => ctx.permission.assert({ sessionID, agent, source, ...request })
+    const outside = checks[OUTSIDE].splice(0)
+    checking.add(checks) // these come back through the same hook, and are decided like any other
+    try {
+      if (outside.length) await assert({ action: OUTSIDE, resources: outside, save: outside })
+      if (action === "edit") await assert({ action, resources: checks.edit, save: ["*"], metadata })
+      event.effect = "allow"
+    } catch (error) {
+      if (error?._tag === "Permission.DeclinedError") throw error // a bare reject ends the turn
+      settle(event, { verdict: "block", reason: error?.message ?? String(error) })
+    } finally {
+      checking.delete(checks)
+    }
+  }
+
+  async function decide(event) {
+    const open = calls.find(event.sessionID, event.source?.id)
+    const checks = open?.state.redirect?.checks
+    if (checks?.[event.action] && !checking.has(checks)) await checkOriginals(event, checks)
+    // An edit that failed asks whether it could read the file, only to word its error.
+    if (event.effect !== "ask" || (event.action === "read" && open?.call.tool === "edit")) return {}
+    const decision = await hub.decide(describe(event, ""))
+    if (decision.answer) settle(event, decision.answer)
+    return decision
+  }
+
+  async function evaluate(event) {
+    if (event.effect === "deny") return
+    const { open } = await once(event, () => decide(event))
+    if (event.effect !== "ask") return
+    if (!open) localOnly.set(keyOf(event), true)
+    await hub.started("remote")
+    const holders = hub.wanting("remote").filter(({ settings }) => !settings.localPrompt || servesStandaloneRun())
+    // An answer of "always" has the waiting requests evaluated again.
+    if (!holders.length || localOnly.has(keyOf(event))) return
+    const request = { ...describe(event, `held_${randomUUID()}`), held: true }
+    requests.opened(request.id, request.session)
+    await askElsewhere(request, async (answer) => Boolean(settle(event, answer)), holders)
+    if (requests.forget(request.id)) localOnly.set(keyOf(event), true)
+  }
+
+  /** Every project's events come here, and that of a request which a plugin raised has no location. */
+  async function asked(data, location) {
+    if ((location?.directory ?? directory) !== directory || localOnly.has(keyOf(data))) return
+    if (!hub.wanting("remote").length) return
+    requests.opened(data.id, data.sessionID)
+    await askElsewhere(describe(data, data.id), async ({ verdict, reason }) => {
+      const answer = verdict === "allow" ? { decision: "once" } : { decision: "reject", message: reason || "Denied." }
+      await ctx.permission.reply({ sessionID: data.sessionID, requestID: data.id, ...answer })
+      return true
+    })
+  }
+
+  return { evaluate, asked }
+}

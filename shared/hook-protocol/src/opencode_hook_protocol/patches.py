@@ -1,0 +1,71 @@
+"""The text of a patch call, read as both hosts read it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to):(.*)", re.S)
+_ACTIONS = {"Add File": "write", "Update File": "edit", "Delete File": "delete"}
+_BLANKS = (
+    "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
+    "\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+)
+"""What JavaScript's `trim` removes. With Python's own set we could judge another path."""
+
+
+@dataclass
+class Section:
+    """What a patch does to one file."""
+
+    action: str
+    path: str
+    row: int
+    """The line of its header."""
+    move_to: str | None = None
+    expects: list[list[str]] = field(default_factory=lambda: [[]])
+    """The passages that must be in the file, each in pieces."""
+    added: list[str] = field(default_factory=list)
+
+
+def sections(patch: str) -> list[Section]:
+    found: list[Section] = []
+    for row, line in enumerate(patch.split("\n")):
+        updating = bool(found) and found[-1].action == "edit"
+        # Inside an update, an indented header is a line of context; elsewhere 2.x takes it as one.
+        header = _HEADER.fullmatch(line if updating else line.strip(_BLANKS))
+        if header and header[1] in _ACTIONS:
+            found.append(Section(_ACTIONS[header[1]], header[2].strip(_BLANKS), row))
+        elif found and line.startswith("+"):
+            found[-1].added.append(line[1:] + "\n")
+        elif header and updating:
+            found[-1].move_to = header[2].strip(_BLANKS)
+        elif updating and line.startswith("@@"):
+            anchor = line[2:].strip(_BLANKS)
+            found[-1].expects += [[anchor], []] if anchor else [[]]
+        elif updating and (line[:1] in ("", " ", "-") or line == "\r"):
+            found[-1].expects[-1].append(line[1:] + "\n")
+    return found
+
+
+def with_paths(patch: str, paths: Sequence[str | None]) -> str:
+    """`patch` with another path in each header for which `paths` has one."""
+    lines = patch.split("\n")
+    for section, path in zip(sections(patch), paths, strict=True):
+        if path is None:
+            continue
+        if "\n" in path or path != path.strip(_BLANKS):
+            raise ValueError(f"A patch cannot name {path!r}.")
+        lines[section.row] = f"{lines[section.row].partition(':')[0]}: {path}"
+    return "\n".join(lines)
+
+
+def with_text(patch: str, change: Callable[[str], str]) -> str:
+    """`patch` with `change` applied to each run of added lines."""
+    lines: list[str] = []
+    for added, run in groupby(patch.split("\n"), lambda line: line.startswith("+")):
+        if not added:
+            lines += run
+        elif text := change("".join(line[1:] + "\n" for line in run)):
+            lines += [f"+{line}" for line in text.removesuffix("\n").split("\n")]
+    return "\n".join(lines)
