@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from opencode_hook_protocol.files import write_atomically
 from opencode_hook_protocol.paths import xdg_home
 
 
@@ -64,9 +65,8 @@ class Ledger:
             return None  # the difference then counts as drift, which changes nothing
 
     def write(self, record: Unapplied) -> None:
-        draft = self._path.with_suffix(".new")
-        draft.write_text(record.model_dump_json())
-        draft.replace(self._path)
+        # Every edit would wait for the disk, and a lost record only counts as drift.
+        write_atomically(self._path, record.model_dump_json().encode(), private=True, durable=False)
 
     def clear(self) -> None:
         self._path.unlink(missing_ok=True)

@@ -1,9 +1,7 @@
 """The channels that `setup` made, with their secrets."""
 
 import json
-import os
 import re
-import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field, SecretStr, field_validator
 
 from opencode_hook_protocol import Options, PluginError, jsonc
+from opencode_hook_protocol.files import write_atomically
 from opencode_hook_protocol.paths import xdg_home
 
 from .addresses import check_url
@@ -127,7 +126,4 @@ def usable(*, insecure: bool) -> Store:
 def save(store: Store) -> None:
     data = store.model_dump(by_alias=True, exclude_none=True)
     text = json.dumps(data, indent=2, default=SecretStr.get_secret_value)
-    path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path().parent, delete=False) as draft:  # mode 0600
-        draft.write(text + "\n")
-    os.replace(draft.name, path())
+    write_atomically(path(), f"{text}\n".encode(), private=True)

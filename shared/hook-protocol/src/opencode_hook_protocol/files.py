@@ -1,0 +1,48 @@
+"""Writing a file so that a reader, or a failure at any point, finds it whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+__all__ = ["write_atomically"]
+
+
+def write_atomically(
+    path: Path, content: bytes, *, private: bool = False, durable: bool = True
+) -> None:
+    """Replace `path`, or the symlink there, in one step. Missing folders are made.
+
+    The file keeps its mode and, where this user may set it, its owner. A `private` file is
+    this user's alone, whatever it was before. `durable` content is on the disk before it
+    replaces the old, so that a power cut cannot leave an empty file.
+    """
+    with drafted(path, content, private=private, durable=durable) as draft:
+        draft.replace(path)
+
+
+@contextmanager
+def drafted(
+    path: Path, content: bytes, *, private: bool = False, durable: bool = True
+) -> Iterator[Path]:
+    """A finished file that can take the place of `path`. It is deleted unless it was moved."""
+    path.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
+    like = path.stat() if not private and path.exists() else None
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    # The draft is never open to more readers than the file that it becomes.
+    mode = 0o600 if private or like else 0o666
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        with open(descriptor, "wb") as file:
+            if like:
+                with suppress(PermissionError):
+                    os.fchown(descriptor, like.st_uid, like.st_gid)
+                os.fchmod(descriptor, like.st_mode)
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(descriptor)
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
