@@ -16,7 +16,7 @@ class Home:
     def __init__(self, path):
         self.path = path
         self.project = self.folder("project")
-        self.folder("project/.git")
+        (self.folder("project/.git") / "HEAD").touch()
         self.config = self.folder(".config/opencode") / "opencode-allowlist.json"
 
     def __truediv__(self, relative):

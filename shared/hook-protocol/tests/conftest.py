@@ -15,6 +15,7 @@ class User:
         self.bin = root / "bin"
         for folder in (self.project / ".git", self.folder, self.bin):
             folder.mkdir(parents=True)
+        (self.project / ".git" / "HEAD").touch()
 
     def write(self, path, text):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from opencode_hook_protocol import jsonc
-from opencode_hook_protocol.paths import Resolver, tidy, upwards, xdg_home
+from opencode_hook_protocol.paths import Resolver, git_root, tidy, upwards, xdg_home
 
 from .listing import Access, Entry
 
@@ -67,13 +67,8 @@ def load(directory: str) -> Config:
     return config
 
 
-def worktree(directory: str) -> str | None:
-    """The top of the git worktree that holds `directory`."""
-    return next((top for top in upwards(directory) if os.path.lexists(f"{top}/.git")), None)
-
-
 def _project_files(directory: str, home: str) -> Iterator[str]:
-    tops = {top} if (top := worktree(directory)) else {home, os.path.realpath(home)}
+    tops = {top} if (top := git_root(directory)) else {home, os.path.realpath(home)}
     for folder in upwards(directory):
         yield os.path.join(folder, ".opencode", NAME)
         if folder in tops:

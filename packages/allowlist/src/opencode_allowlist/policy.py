@@ -3,9 +3,9 @@
 import os
 from typing import Literal, NamedTuple
 
-from opencode_hook_protocol.paths import Place, Resolver, upwards
+from opencode_hook_protocol.paths import Place, Resolver, git_root, upwards
 
-from .config import NAME, Config, worktree
+from .config import NAME, Config
 from .listing import Access, Entry, Listing
 
 Use = Literal["read", "search", "edit", "enter"]
@@ -27,7 +27,7 @@ class Policy:
         self.listing = Listing(config.entries)
         self.as_patterns = True
         """Whether OpenCode may hold the open directories as patterns."""
-        roots = {directory, worktree(directory) or directory} - {"/"}
+        roots = {directory, git_root(directory) or directory} - {"/"}
         self._project = roots | set(map(os.path.realpath, roots))
         self._config_files = set(map(os.path.realpath, config.places))
 

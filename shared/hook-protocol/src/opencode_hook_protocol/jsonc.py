@@ -12,6 +12,8 @@ from typing import Any
 
 from .errors import PluginError
 
+__all__ = ["JsoncError", "read"]
+
 STRING = r'"(?:[^"\\]++|\\.)*+"'
 COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+__all__ = ["Place", "Resolver", "git_root", "tidy", "upwards", "xdg_home"]
+
 
 class Place(NamedTuple):
     spelled: str
@@ -24,6 +26,15 @@ def upwards(path: str) -> Iterator[str]:
         yield path
         path = path.rpartition("/")[0]
     yield "/"
+
+
+def git_root(directory: str) -> str | None:
+    """The top of the git worktree that holds this tidy path."""
+    # Like git, pass over a `.git` that is a dangling link, or a folder with no repository in it.
+    for folder in upwards(directory):
+        if os.path.isfile(f"{folder}/.git") or os.path.lexists(f"{folder}/.git/HEAD"):
+            return folder
+    return None
 
 
 class Resolver:

@@ -1,5 +1,7 @@
 """Other people's text, made safe to show."""
 
+__all__ = ["visible"]
+
 
 def visible(text: str) -> str:
     """`text` with control, bidi and other unseen characters spelled out, but for line feeds."""

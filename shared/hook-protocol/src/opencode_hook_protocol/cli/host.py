@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import PluginError
-from ..paths import xdg_home
+from ..paths import git_root, xdg_home
 from .config import Config, Entry, PluginList
 
 NAMES = ("opencode.json", "opencode.jsonc")
@@ -128,5 +128,5 @@ def _files_in(*folders: Path) -> list[Path]:
 def _up_to_repository() -> list[Path]:
     """The folders from here to the root of the git repository; none outside of one."""
     folders = [Path.cwd(), *Path.cwd().parents]
-    depth = next((n for n, folder in enumerate(folders, 1) if (folder / ".git").exists()), 0)
-    return folders[:depth]
+    root = git_root(str(folders[0]))
+    return [folder for folder in folders if root and folder.is_relative_to(root)]
