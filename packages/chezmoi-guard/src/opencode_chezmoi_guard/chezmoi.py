@@ -10,6 +10,9 @@ from typing import Any
 SECONDS = 30
 MAX_ERROR_CHARS = 600
 
+_forking = threading.Lock()
+"""Once filelock is imported, it makes a fork raise while another thread is forking."""
+
 
 class ChezmoiError(Exception):
     """chezmoi failed; the message is its own."""
@@ -20,7 +23,7 @@ def _run(*arguments: str) -> None:
 
     try:
         # With an open stdin, a question would hang chezmoi while it holds its lock.
-        with open(os.devnull, "rb") as nothing:
+        with open(os.devnull, "rb") as nothing, _forking:
             running: Any = sh.Command("chezmoi")(
                 *("--no-tty", "--no-pager", "--color=false", "--refresh-externals=never"),
                 *arguments,
@@ -30,13 +33,13 @@ def _run(*arguments: str) -> None:
                 _bg=True,
                 _bg_exc=False,
             )
-            # sh's own `_timeout` rounds every run up to a tenth of a second.
-            deadline = threading.Timer(SECONDS, running.kill)
-            deadline.start()
-            try:
-                running.wait()
-            finally:
-                deadline.cancel()
+        # sh's own `_timeout` rounds every run up to a tenth of a second.
+        deadline = threading.Timer(SECONDS, running.kill)
+        deadline.start()
+        try:
+            running.wait()
+        finally:
+            deadline.cancel()
     except sh.ErrorReturnCode as error:
         if error.exit_code == -signal.SIGKILL:
             raise ChezmoiError(f"chezmoi {arguments[0]} was killed; it has {SECONDS} s") from None

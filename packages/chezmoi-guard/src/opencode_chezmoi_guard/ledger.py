@@ -1,15 +1,17 @@
 """What all OpenCode processes share: a lock for each target, and the edits not yet applied."""
 
-import fcntl
 import hashlib
 import os
 import time
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ValidationError
 
 from opencode_hook_protocol.files import write_atomically
 from opencode_hook_protocol.paths import xdg_home
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 class Unapplied(BaseModel):
@@ -38,25 +40,25 @@ class Ledger:
     def __init__(self, name: str) -> None:
         self._name = name
         self._path = xdg_home("state") / "opencode-chezmoi-guard" / digest(os.fsencode(name))[:32]
-        self._lock: int | None = None
+        self._lock: BaseFileLock | None = None
 
     def acquire(self, until: float) -> None:
+        from filelock import FileLock, Timeout  # on first use, to keep the worker's start short
+
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lock = os.open(self._path.with_suffix(".lock"), os.O_CREAT | os.O_RDWR, 0o600)
-        while True:
-            try:
-                return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                if time.monotonic() > until:
-                    self.release()
-                    raise Busy(self._name) from None
-                time.sleep(0.01)
+        # An edit ends on another thread than it began on.
+        self._lock = FileLock(
+            self._path.with_suffix(".lock"), mode=0o600, thread_local=False, preserve_lock_file=True
+        )
+        try:
+            # A negative timeout would mean no limit.
+            self._lock.acquire(timeout=max(0, until - time.monotonic()), poll_interval=0.01)
+        except Timeout:
+            raise Busy(self._name) from None
 
     def release(self) -> None:
-        lock, self._lock = self._lock, None
-        if lock is not None:
-            fcntl.flock(lock, fcntl.LOCK_UN)  # a child that is being forked has a copy
-            os.close(lock)
+        if self._lock:
+            self._lock.release()
 
     def read(self) -> Unapplied | None:
         try:

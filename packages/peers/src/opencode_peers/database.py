@@ -1,7 +1,6 @@
 """The SQLite file that all peers share. Only `roster` and `mailbox` know its tables."""
 
 import contextlib
-import fcntl
 import os
 import sqlite3
 import threading
@@ -79,10 +78,7 @@ class Database:
             if self._connection and os.stat(self.path).st_ino == self._inode:
                 return self._connection
         self.close()
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # A file apart: closing any descriptor of the database drops this process's locks on it.
-        with self.path.with_suffix(".lock").open("w") as setting_up:
-            fcntl.flock(setting_up, fcntl.LOCK_EX)
+        with self._setting_up():
             if not self.path.exists():
                 # A peer may still have a deleted store's companions open; they do not fit ours.
                 for companion in ("-wal", "-shm"):
@@ -103,6 +99,14 @@ class Database:
             if version == 0:
                 connection.executescript(SCHEMA)
         return connection
+
+    def _setting_up(self) -> contextlib.AbstractContextManager[object]:
+        from filelock import FileLock  # on first use, to keep the worker's start short
+
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A file apart: closing any descriptor of the database drops this process's locks on it.
+        lock = self.path.with_suffix(".lock")
+        return FileLock(lock, BUSY_SECONDS, mode=0o600, poll_interval=0.01, preserve_lock_file=True)
 
     def _explain(self, error: Exception) -> str:
         name = getattr(error, "sqlite_errorname", "")

@@ -6,7 +6,6 @@ Whoever holds a file lock listens. The others connect to it, and race for the lo
 
 import asyncio
 import contextlib
-import fcntl
 import hashlib
 import itertools
 import json
@@ -15,6 +14,8 @@ import stat
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from .base import ChannelError, Transient
 from .connection import Connection
@@ -49,19 +50,19 @@ class Switchboard:
 
     async def _hold(self) -> None:
         path = _folder() / self._name
-        with path.with_suffix(".lock").open("w") as lock:
-            while True:
-                with contextlib.suppress(BlockingIOError):
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                with contextlib.suppress(FileNotFoundError, ConnectionRefusedError):
-                    return await self._follow(*await asyncio.open_unix_connection(path))
-                await asyncio.sleep(0.05)  # the listener is still connecting
-            try:
-                await self._listen()
-            finally:
-                self.closed()
-                fcntl.flock(lock, fcntl.LOCK_UN)
+        lock = FileLock(path.with_suffix(".lock"), mode=0o600, preserve_lock_file=True)
+        while True:
+            with contextlib.suppress(Timeout):
+                lock.acquire(blocking=False)
+                break
+            with contextlib.suppress(FileNotFoundError, ConnectionRefusedError):
+                return await self._follow(*await asyncio.open_unix_connection(path))
+            await asyncio.sleep(0.05)  # the listener is still connecting
+        try:
+            await self._listen()
+        finally:
+            self.closed()
+            lock.release()
 
     async def opened(self) -> None:
         if not self._server:
