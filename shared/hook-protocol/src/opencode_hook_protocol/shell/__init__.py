@@ -1,0 +1,20 @@
+"""What a shell command would run, read from its text. docs/shell.md is the manual."""
+
+from .commands import Command, Redirection, Script
+from .directories import MAX_PATH, Directory
+from .paths import NamedPath, named_paths
+from .reader import parse
+from .words import Part, Word
+
+__all__ = [
+    "MAX_PATH",
+    "Command",
+    "Directory",
+    "NamedPath",
+    "Part",
+    "Redirection",
+    "Script",
+    "Word",
+    "named_paths",
+    "parse",
+]
