@@ -10,8 +10,8 @@ import pytest
 
 from opencode_bash_guard.grep import read_query
 from opencode_bash_guard.jobs import NoEquivalent
+from opencode_bash_guard.outline import Command
 from opencode_bash_guard.regex import from_posix, whole_word
-from opencode_bash_guard.syntax import Command
 from opencode_bash_guard.words import Word
 
 WORDS = r"a ab aab AB b a+ a+b a|b (a) f(x) a{2} a.b a\b *a a^b a$b [a] a-b -a x-a a&b"

@@ -9,7 +9,7 @@ from . import pipelines
 from .directories import Move, find_move
 from .jobs import NoEquivalent, Place, Search, spell
 from .options import BUILT_IN, BashGuardOptions, rule_for
-from .syntax import Pipeline, Script, parse
+from .outline import Outline, Pipeline, outline_of
 from .verdicts import Redirect, Verdict
 
 MAX_LENGTH = 16_384
@@ -27,45 +27,46 @@ def judge(
         return Verdict(why=f"it is longer than {MAX_LENGTH} characters")
     if not options.mention.search(command):
         return Verdict(why="no rule names any of its commands")
-    script = parse(command)
-    if script is None:
+    outline = outline_of(command)
+    if outline is None:
         return Verdict(why="it cannot be parsed")
-    if _CONFIRM.search(script.final_comment):
+    if _CONFIRM.search(outline.final_comment):
         return Verdict(why="it ends with # confirm")
-    if added := _added_rules(script, options):
-        return Verdict(added, has_heredoc=script.has_heredoc)
+    if added := _added_rules(outline, options):
+        return Verdict(added, has_heredoc=outline.has_heredoc)
     try:
-        verdict = _exact(script, tools, options, place)
+        verdict = _exact(outline, tools, options, place)
     except NoEquivalent as reason:
         verdict = Verdict(why=str(reason))
     if options.mode == "strict" and not verdict.redirects:
-        verdict = Verdict(_by_name(script, tools, options), verdict.why)
-    return verdict._replace(has_heredoc=True) if script.has_heredoc else verdict
+        verdict = Verdict(_by_name(outline, tools, options), verdict.why)
+    return verdict._replace(has_heredoc=True) if outline.has_heredoc else verdict
 
 
-def _added_rules(script: Script, options: BashGuardOptions) -> tuple[Redirect, ...]:
+def _added_rules(outline: Outline, options: BashGuardOptions) -> tuple[Redirect, ...]:
     if not options.added:
         return ()
-    used = script.nested.union(c.name for each in script.pipelines for c in each.commands)
+    used = outline.nested.union(c.name for each in outline.pipelines for c in each.commands)
     return tuple(Redirect(name, note=options.note(name)) for name in sorted(used & options.added))
 
 
 def _exact(
-    script: Script, tools: Mapping[str, Tool], options: BashGuardOptions, place: Place
+    outline: Outline, tools: Mapping[str, Tool], options: BashGuardOptions, place: Place
 ) -> Verdict:
-    """The parts of `script` that a tool call replaces exactly."""
-    if script.has_function or any(p.commands[0].name in _REDEFINES for p in script.pipelines[:-1]):
+    """The parts of `outline` that a tool call replaces exactly."""
+    earlier = {pipeline.commands[0].name for pipeline in outline.pipelines[:-1]}
+    if outline.has_function or earlier & _REDEFINES:
         raise NoEquivalent("the line may redefine its commands or their output")
-    move = find_move(script, place)
+    move = find_move(outline, place)
     if move:
         place = Place(move.directory, place.home, place.is_file)
-    steps = move.following if move else script.pipelines
+    steps = move.following if move else outline.pipelines
     redirects, reasons, others = [], [], False
     for step, following in zip(steps, [*steps[1:], None], strict=False):
         name = step.commands[0].name
         if name in options.names and name in pipelines.SOURCES:
             try:
-                redirects.append(_redirect(step, following, script, tools, options, place))
+                redirects.append(_redirect(step, following, outline, tools, options, place))
                 continue
             except NoEquivalent as reason:
                 reasons.append(f"{name}: {reason}")
@@ -75,7 +76,7 @@ def _exact(
             raise NoEquivalent("it would take too many tool calls")
         return Verdict(tuple(redirects), remainder=_remainder(move) if others else "")
     if move and "cd" in options.names:
-        return Verdict((_workdir(move, script, tools, options),))
+        return Verdict((_workdir(move, outline, tools, options),))
     why = "; ".join(dict.fromkeys(reasons))
     return Verdict(why=why or "no command with a rule starts a pipeline of its own")
 
@@ -83,7 +84,7 @@ def _exact(
 def _redirect(
     step: Pipeline,
     following: Pipeline | None,
-    script: Script,
+    outline: Outline,
     tools: Mapping[str, Tool],
     options: BashGuardOptions,
     place: Place,
@@ -94,17 +95,17 @@ def _redirect(
         if options.rules.get(rule_for(stage.name)) is False:
             raise NoEquivalent(f"the rule for {stage.name} is switched off")
     jobs = pipelines.jobs(step.commands, place)
-    if following and _is_a_test(step, following, isinstance(jobs[0], Search), script):
+    if following and _is_a_test(step, following, isinstance(jobs[0], Search), outline):
         raise NoEquivalent("the line depends on its exit status")
     calls = tuple(spell(job, tools) for job in jobs)
     note = options.note(step.commands[0].name)
-    return Redirect(script.text(step.start, step.end), jobs[0].tool, calls, note)
+    return Redirect(outline.text(step.start, step.end), jobs[0].tool, calls, note)
 
 
-def _is_a_test(step: Pipeline, following: Pipeline, searches: bool, script: Script) -> bool:
+def _is_a_test(step: Pipeline, following: Pipeline, searches: bool, outline: Outline) -> bool:
     if step.then == "||":
         return following.commands[0].name not in _FILLER
-    if b"$?" in script.source[following.start : following.end]:
+    if "$?" in outline.source[following.start : following.end]:
         return True
     # A search fails when nothing matches, unless a pager after it hides that.
     return step.then == "&&" and searches and step.commands[-1].name in pipelines.SOURCES
@@ -116,22 +117,22 @@ def _remainder(move: Move | None) -> str:
 
 
 def _workdir(
-    move: Move, script: Script, tools: Mapping[str, Tool], options: BashGuardOptions
+    move: Move, outline: Outline, tools: Mapping[str, Tool], options: BashGuardOptions
 ) -> Redirect:
     shell = tools.get("shell")
     if shell is None or not {"command", "workdir"} <= shell.arguments.keys():
         raise NoEquivalent("this agent's shell tool has no workdir")
     call = shell.spell(command=move.rest or "<your next command>", workdir=move.directory)
     note = options.note("cd") or ("" if move.rest else "A cd does not last beyond its own call.")
-    return Redirect(script.text(move.pipeline.start, move.pipeline.end), "shell", (call,), note)
+    return Redirect(outline.text(move.pipeline.start, move.pipeline.end), "shell", (call,), note)
 
 
 def _by_name(
-    script: Script, tools: Mapping[str, Tool], options: BashGuardOptions
+    outline: Outline, tools: Mapping[str, Tool], options: BashGuardOptions
 ) -> tuple[Redirect, ...]:
     """Strict mode: every listed name that starts a pipeline, if the agent has a tool for it."""
     redirects = []
-    for name in dict.fromkeys(each.commands[0].name for each in script.pipelines):
+    for name in dict.fromkeys(each.commands[0].name for each in outline.pipelines):
         if name not in options.names:
             continue
         if usable := [tool for tool in BUILT_IN[rule_for(name)] if tool in tools]:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from .jobs import NoEquivalent, Place
-from .syntax import Pipeline, Script
+from .outline import Outline, Pipeline
 from .words import Word
 
 _MOVES = frozenset({"cd", "pushd", "popd"})
@@ -21,17 +21,17 @@ class Move(NamedTuple):
     """The line without the `cd`. Empty if nothing follows it."""
 
 
-def find_move(script: Script, place: Place) -> Move | None:
+def find_move(outline: Outline, place: Place) -> Move | None:
     """The line's one `cd`, if it has any. Raises unless a single `workdir` can stand for it."""
-    pipelines = script.pipelines
+    pipelines = outline.pipelines
     moves = [i for i, each in enumerate(pipelines) for c in each.commands if c.name in _MOVES]
-    if not moves and not script.nested & _MOVES:
+    if not moves and not outline.nested & _MOVES:
         return None
-    if len(moves) != 1 or script.nested & _MOVES or b"OLDPWD" in script.source:
+    if len(moves) != 1 or outline.nested & _MOVES or "OLDPWD" in outline.source:
         raise NoEquivalent("the line needs several directories")
     before, (cd, *following) = pipelines[: moves[0]], pipelines[moves[0] :]
     in_background = any(each.then == "&" for each in pipelines[:-1])
-    if in_background or not all(_same_anywhere(each, script) for each in before):
+    if in_background or not all(_same_anywhere(each, outline) for each in before):
         raise NoEquivalent("the line needs several directories")
     directory = place.path(_target(cd))
     if cd.then == "||":
@@ -39,12 +39,12 @@ def find_move(script: Script, place: Place) -> Move | None:
         if not following or following[0].commands[0].name != "exit" or following[0].then != ";":
             raise NoEquivalent("the line tests whether cd succeeds")
         del following[0]
-    rest = script.text(0, cd.start) + script.text(following[0].start) if following else ""
+    rest = outline.text(0, cd.start) + outline.text(following[0].start) if following else ""
     return Move(cd, directory, following, rest.strip())
 
 
-def _same_anywhere(pipeline: Pipeline, script: Script) -> bool:
-    text = script.text(pipeline.start, pipeline.end)
+def _same_anywhere(pipeline: Pipeline, outline: Outline) -> bool:
+    text = outline.text(pipeline.start, pipeline.end)
     return pipeline.then != "||" and _SAME_ANYWHERE.fullmatch(text) is not None
 
 

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from .jobs import Job, Listing, NoEquivalent, Place, any_of
-from .syntax import Command
+from .outline import Command
 from .words import Word
 
 _NAME_TESTS = ("-name", "-iname")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from . import regex
 from .flags import Flags
 from .jobs import Job, Listing, NoEquivalent, Place, Search, any_of
-from .syntax import Command
+from .outline import Command
 from .words import WILDCARD, Word
 
 NAMES = frozenset({"grep", "egrep", "fgrep", "rg"})

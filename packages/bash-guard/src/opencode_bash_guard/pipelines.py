@@ -6,7 +6,7 @@ from collections.abc import Callable
 from . import find, grep, sed
 from .flags import Flags
 from .jobs import Job, Listing, NoEquivalent, Place, Read, Replace, Search
-from .syntax import Command
+from .outline import Command
 
 MAX_CALLS = 8
 """Past this many calls, one command is the better way."""

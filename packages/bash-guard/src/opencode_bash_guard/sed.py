@@ -5,7 +5,7 @@ import re
 from . import regex
 from .flags import Flags
 from .jobs import Job, NoEquivalent, Place, Read, Replace, Search
-from .syntax import Command
+from .outline import Command
 from .words import Word
 
 _FLAGS = Flags("-n|--quiet|--silent -i|--in-place -E|-r|--regexp-extended", "-e|--expression")

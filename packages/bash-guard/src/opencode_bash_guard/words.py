@@ -1,19 +1,13 @@
-"""What one shell word means, as far as that is known without running anything."""
+"""A shell word, as far as it can be carried over into a tool call."""
 
 import re
 from typing import NamedTuple
 
-_PLAIN = re.compile(r"[\w@%+=:,./^!-]+")
-_PIECE = re.compile(
-    r"""'(?P<single>[^']*)'
-      | "(?P<double>(?:[^"\\$`]|\\.|\$(?![\w{(\[@*#?$!-]))*+)"
-      | \\(?P<escaped>.)
-      | (?P<bare>(?:[^'"\\$`()<>]|\$\Z)++)""",
-    re.VERBOSE | re.DOTALL,
-)
-_DOUBLE_QUOTED_ESCAPE = re.compile(r'\\(?:([$`"\\])|\n)')
-_SEQUENCE = re.compile(r"\{-?\w+\.\.")
+from opencode_hook_protocol.shell import Word as ShellWord
+
 WILDCARD = re.compile(r"[*?\[]|\{(?!\})")
+_BEYOND_TOOLS = re.compile(r"\{-?\w+\.\.|\(")
+"""A sequence or an extended glob."""
 
 
 class Word(NamedTuple):
@@ -28,31 +22,20 @@ class Word(NamedTuple):
     """It starts with a `~` that stands for the home directory."""
 
 
-def unquote(written: str) -> Word:
-    if _PLAIN.fullmatch(written):
-        return Word(written)
-    computed = Word(written, known=False)
+def simplify(word: ShellWord, source: str) -> Word:
+    written = source[word.start : word.end]
     home = written == "~" or written.startswith("~/")
-    if written.startswith("~") and not home:
-        return computed
-    text, wild, tame, position = [], False, False, 0
-    while position < len(written):
-        piece = _PIECE.match(written, position)
-        if piece is None:
-            return computed
-        kind, position = piece.lastgroup or "", piece.end()
-        part = piece[kind]
-        if kind == "double" and "\\" in part:
-            part = _DOUBLE_QUOTED_ESCAPE.sub(r"\1", part)
-        elif kind == "escaped" and part == "\n":
-            part = ""
-        if WILDCARD.search(part):
-            if kind != "bare":
-                tame = True
-            elif _SEQUENCE.search(part):
-                return computed
-            else:
-                wild = True
-        text.append(part)
-    # One flag cannot say which of a word's wildcards were quoted.
-    return computed if wild and tame else Word("".join(text), True, wild, home)
+    bare = [part.text for part in word.parts if not part.quote]
+    wild = any(map(WILDCARD.search, bare))
+    unknown = (
+        word.computed
+        or (written.startswith("~") and not home)
+        or any(map(_BEYOND_TOOLS.search, bare))
+        # Shells differ on `$'...'` and on a `$` within a word.
+        or any(part.quote == "$'" for part in word.parts)
+        or any("$" in text.removesuffix("$") for text in bare)
+        or any("\\\n" in written and text not in written for text in bare)
+        # One flag cannot say which of a word's wildcards were quoted.
+        or (wild and any(WILDCARD.search(part.text) for part in word.parts if part.quote))
+    )
+    return Word(written, known=False) if unknown else Word(word.text, True, wild, home)

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from opencode_bash_guard.decision import MAX_LENGTH, judge
 from opencode_bash_guard.jobs import Place
 from opencode_bash_guard.options import BashGuardOptions
-from opencode_bash_guard.syntax import parse
-from opencode_bash_guard.words import unquote
+from opencode_bash_guard.outline import outline_of
 from opencode_hook_protocol.testing import TOOLS
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
@@ -43,7 +42,7 @@ def test_quoted_text_is_never_a_command(fragments):
 @seeded
 @given(st.lists(st.text(st.characters(exclude_characters="\0"), max_size=8), max_size=4))
 def test_quoted_words_come_back_unchanged(words):
-    (pipeline,) = parse(shlex.join(["cat", *words])).pipelines
+    (pipeline,) = outline_of(shlex.join(["cat", *words])).pipelines
     assert [word.text for word in pipeline.commands[0].arguments] == words
 
 
@@ -52,7 +51,8 @@ def test_words_are_unquoted_as_bash_does_it():
     written = [first + second for first in pieces for second in pieces]
     script = "printf '%s\\0' " + " ".join(written)
     output = subprocess.run(["bash", "-c", script], capture_output=True, check=True).stdout
-    assert [unquote(word).text for word in written] == output.decode().split("\0")[:-1]
+    _, *words = outline_of(script).pipelines[0].commands[0].arguments
+    assert [word.text for word in words] == output.decode().split("\0")[:-1]
 
 
 @pytest.mark.parametrize(
