@@ -5,8 +5,10 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from opencode_hook_protocol.paths import Resolver, upwards
+from opencode_hook_protocol.shell import Command, parse
 
 from . import audit, store
 from .options import VARIABLES
@@ -16,7 +18,19 @@ DISTINCTIVE = 16
 """A shorter secret may be in a file by chance, so only OpenCode's config is searched for it."""
 _CONFIG = re.compile(r".*/(opencode\.jsonc?|opencode/config\.json)")
 _ENVIRON = re.compile(r"/proc/.*/environ")
-_CLI = re.compile(r"""opencode[-_]remote[-_]permission['"]?\s+(setup|test)\b""")
+_PIECE = re.compile(r"""[^\s'"`;&|<>(),\[\]]+""")
+_OWN_NAME = "opencode-remote-permission"
+_FOR_THE_PERSON = ("setup", "test")
+
+
+def _sets_up_a_channel(command: Command) -> bool:
+    """Also through a launcher such as `uvx`, or in text that a program may run, as `ssh` does."""
+    texts = (*command.words, *(each.body or each.target for each in command.redirections))
+    words = [piece for word in texts for piece in _PIECE.findall(word.text)]
+    return any(
+        name.replace("_", "-").endswith(_OWN_NAME) and verb in _FOR_THE_PERSON
+        for name, verb in pairwise(words)
+    )
 
 
 class Guard:
@@ -37,7 +51,7 @@ class Guard:
         return sorted({VARIABLES["webhookUrl"], VARIABLES["webhookSecret"], *holders})
 
     def in_command(self, command: str) -> bool:
-        return _CLI.search(command) is not None
+        return any(map(_sets_up_a_channel, parse(command).commands))
 
     def among(self, paths: Iterable[str], *, changing: bool) -> str | None:
         """The first path that holds a secret or, if `changing`, the audit log."""

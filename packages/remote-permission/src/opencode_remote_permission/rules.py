@@ -1,6 +1,5 @@
 """Rules that settle a request before anyone is asked."""
 
-import fnmatch
 import os
 import re
 from collections.abc import Sequence
@@ -12,11 +11,12 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from opencode_hook_protocol import Options, PermissionRequest
+from opencode_hook_protocol.shell import Command, parse
+from opencode_hook_protocol.wildcards import matches
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # 1.x's names, which users know from their config.
 ALIASES = {"bash": "shell", "task": "subagent"}
-_HARMLESS_REDIRECT = re.compile(r"(?:>&[\d-]|>>? ?/dev/null)(?![^\s;&|)])")
 
 
 def _days(texts: Sequence[str]) -> set[int]:
@@ -58,12 +58,6 @@ Texts = Annotated[
 ]
 
 
-def matches(text: str, pattern: str) -> bool:
-    """As in OpenCode: `*` and `?` are wildcards, and `pytest *` also matches a bare `pytest`."""
-    patterns = {pattern, pattern.removesuffix(" *")}
-    return any(fnmatch.fnmatchcase(text, each.replace("[", "[[]")) for each in patterns)
-
-
 class Rule(Options):
     action: Literal["allow", "deny", "ask"]
     """`ask` means the local prompt only."""
@@ -91,7 +85,18 @@ class Ruling(NamedTuple):
 
 def _writes_a_file(command: str) -> bool:
     """`pytest > ~/.profile` does more than `pytest *` was meant to allow."""
-    return ">" in _HARMLESS_REDIRECT.sub("", command)
+    if ">" not in command:
+        return False
+    script = parse(command)
+    return not script.understood or any(map(_may_redirect, script.commands))
+
+
+def _may_redirect(command: Command) -> bool:
+    if any(each.writes and each.target.text != "/dev/null" for each in command.redirections):
+        return True
+    # A program may hand text to a shell that is not seen here, as `ssh host 'a > b'` does.
+    texts = (*command.words, *(each.body or each.target for each in command.redirections))
+    return any(part.quote and ">" in part.text for word in texts for part in word.parts)
 
 
 def with_destinations(request: PermissionRequest, directory: Path) -> PermissionRequest:
