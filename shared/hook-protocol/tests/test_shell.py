@@ -35,6 +35,12 @@ def names(command):
         ("uv run python -c \"import a; open('b', 'w')\"", {"/p/b"}, {"/p/a"}),
         ("echo 'a / b' https://host/c", set(), {"/", "//host/c"}),
         ("cd 'a\0'; rm b", set(), {"/p/a\0/b"}),
+        ("builtin cd /w && cat k", {"/w/k"}, {"/p/k"}),
+        ("cd /x | true; rm a", {"/p/a"}, {"/x/a"}),
+        ('echo "$(rm a)" ${x:-`rm b`}', {"/p/a", "/p/b"}, set()),
+        ("sh -c 'cd /x; rm a'", {"/x/a"}, set()),
+        ("env -C /x rm a >b", {"/x/a", "/p/b"}, {"/x/b"}),
+        ("make && cd /x; rm a 2>&1", {"/x/a"}, {"/x/1"}),
         ("D=/x; PATH=/y:/z make", {"/x", "/y", "/z"}, set()),
     ],
 )
@@ -47,6 +53,11 @@ def test_named_paths(command, named, not_named, monkeypatch):
 def test_redirections_are_marked():
     found = named_paths("A=1 cat a >b 2>> c <d &>e", "/p")
     assert {named.path for named in found if named.redirected} == {"/p/b", "/p/c", "/p/e"}
+
+
+def test_a_wrappers_file_is_not_taken_for_the_programs():
+    found = {named.path: named.words for named in named_paths("time -o a cat b", "/p")}
+    assert found == {"/p/a": ["time", "-o", "a"], "/p/b": ["cat", "b"]}
 
 
 def test_words_are_unquoted_as_bash_does():

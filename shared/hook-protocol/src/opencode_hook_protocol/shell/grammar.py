@@ -12,12 +12,18 @@ if TYPE_CHECKING:
 
 MAX_LENGTH = 65_536
 """tree-sitter holds the GIL, so it is given no more characters than this."""
+MAX_PIPES = 512
+"""Its time and memory grow with the square of a pipeline's length, and it may join lines."""
 
 _ASCII = bytes(range(128)) + b"x" * 128
 # On some broken input the scanner reads the rest of the text again at every token. Past _SHORT
 # bytes it is handed the text in chunks, and cut off once it has read it all _REREADS times.
 _SHORT, _CHUNK, _REREADS = 512, 256, 16
 _threads = threading.local()
+
+
+def is_too_long(text: str) -> bool:
+    return len(text) > MAX_LENGTH or text.count("|") - 2 * text.count("||") > MAX_PIPES
 
 
 def is_valid(text: str) -> bool:

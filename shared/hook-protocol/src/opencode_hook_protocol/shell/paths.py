@@ -4,12 +4,11 @@ Every word but an option counts as a path, since only the program knows which ar
 and runs nothing: globs, the command's own variables and whatever a script does stay unseen.
 """
 
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .commands import Command, Redirection
+from .commands import Command
 from .directories import MAX_PATH, Directory, locate
 from .reader import parse
 
@@ -23,7 +22,7 @@ class NamedPath(NamedTuple):
     path: str
     """Absolute, but with its `..` and its links unresolved."""
     words: list[str]
-    """The simple command that names it, from the program on."""
+    """The simple command that names it, from the program on. A wrapper counts as its own."""
     redirected: bool
     """Whether it follows `>` or the like."""
 
@@ -31,29 +30,56 @@ class NamedPath(NamedTuple):
 def named_paths(command: str, workdir: str) -> Iterator[NamedPath]:
     """Also for a command that is not understood, and by the best guess at each directory."""
     script = parse(command)
+    broken = not script.doubts.isdisjoint(("syntax", "depth"))
     guesses: dict[Directory, str] = {}
     for each in script.commands:
-        argv = [word.text for word in each.argv]
-        if each.compound == "test":
-            argv = ["[[", *(word.text for word in each.words)]
-        names = dict.fromkeys(_names(each, broken="syntax" in script.doubts))
-        written = [r.target.text for r in each.redirections if r.writes]
-        # The shell opens the redirections before a wrapper such as `env -C` moves.
-        groups = [(False, names, place) for place in {each.directory: 0, each.shell_directory: 0}]
-        for redirected, group, directory in (*groups, (True, written, each.shell_directory)):
+        for names, words, redirected, directory in _groups(each, broken):
             if directory not in guesses:
                 guesses[directory] = directory.guess(workdir)
-            for name in group:
+            for name in dict.fromkeys(names):
                 if 0 < len(name) <= MAX_PATH and "\0" not in name:
-                    yield NamedPath(locate(name, guesses[directory]), argv, redirected)
+                    yield NamedPath(locate(name, guesses[directory]), words, redirected)
 
 
-def _names(command: Command, *, broken: bool) -> Iterator[str]:
-    """What may be a path among a command's words and inputs."""
-    # A program's name is looked up on PATH, not here.
-    programs = {id(words[0]) for words in (*command.wrappers, command.argv) if words}
-    words = [w.text for w in command.words if id(w) not in programs or "/" in w.text or broken]
-    words += [r.target.text for r in command.redirections if _is_input(r)]
+def _groups(
+    command: Command, broken: bool
+) -> Iterator[tuple[Iterable[str], list[str], bool, Directory]]:
+    """Names that may be paths, with who uses them, whether by `>`, and from which directory."""
+    outside = command.shell_directory
+    for wrapper in command.wrappers:
+        words = [word.text for word in wrapper]
+        yield _names(_without_name(words), None), words, False, outside
+    argv = [word.text for word in command.argv]
+    # Not only as the first word: `uv run python -c ...`, `docker exec x sh -c ...`
+    interpreters = (_INTERPRETER.fullmatch(word.rpartition("/")[2]) for word in argv)
+    interpreter = next(filter(None, interpreters), None)
+    # In a broken line, what looks like a program may be an argument.
+    words = argv if broken else _without_name(argv)
+    if command.compound:
+        words = [word.text for word in command.words]
+        argv = ["[[", *words] if command.compound == "test" else []
+    yield _names(words, interpreter), argv, False, command.directory
+    if broken:  # an opening that is never closed takes the commands after it into its word
+        for word in (*command.words, *(each.target for each in command.redirections)):
+            if not word.literal or "=(" in word.text:
+                yield _FRAGMENT.findall(word.text), [], False, outside
+    if command.assignments:
+        yield _names([word.text for word in command.assignments], interpreter), argv, False, outside
+    for redirection in command.redirections:
+        if redirection.writes:
+            yield [redirection.target.text], argv, True, outside
+        elif redirection.body:
+            yield _paths_within(redirection.body.text, interpreter), argv, False, command.directory
+        elif redirection.operator in ("<", "<<<"):
+            yield _names([redirection.target.text], interpreter), argv, False, outside
+
+
+def _without_name(words: list[str]) -> list[str]:
+    """A program's bare name is looked up on PATH, not here."""
+    return words if words and "/" in words[0] else words[1:]
+
+
+def _names(words: list[str], interpreter: re.Match[str] | None) -> Iterator[str]:
     # An option is no path, unless `--` has come before it.
     options_end = words.index("--") if "--" in words else len(words)
     for index, word in enumerate(words):
@@ -61,15 +87,7 @@ def _names(command: Command, *, broken: bool) -> Iterator[str]:
             yield word
         if value := _VALUE.fullmatch(word):
             yield value[1] or value[2]
-    # Not only as the first word: `uv run python -c ...`, `docker exec x sh -c ...`
-    interpreters = (_INTERPRETER.fullmatch(os.path.basename(word.text)) for word in command.argv)
-    interpreter = next(filter(None, interpreters), None)
-    for text in (*words, *(r.body.text for r in command.redirections if r.body)):
-        yield from _paths_within(text, interpreter)
-
-
-def _is_input(redirection: Redirection) -> bool:
-    return redirection.operator in ("<", "<<<")
+        yield from _paths_within(word, interpreter)
 
 
 def _paths_within(text: str, interpreter: re.Match[str] | None) -> Iterator[str]:

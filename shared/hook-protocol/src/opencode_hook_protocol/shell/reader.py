@@ -18,6 +18,9 @@ _PIPES = ("|", "|&")
 _RUN_SCRIPTS = SHELLS | {"eval", "trap"}
 _SAME_SHELL = frozenset({"builtin", "command", "time", "!"})
 """The wrappers behind which `cd` still moves the shell itself."""
+_TAKE_NAMES = frozenset(
+    {"declare", "export", "let", "local", "printf", "read", "typeset", "unset", "test", "["}
+)
 _DIRECTORY_VARIABLES = ("CDPATH=", "HOME=", "PWD=", "OLDPWD=")
 _NOTHING = Unwrapped((), (), (), (), certain=True)
 
@@ -45,6 +48,20 @@ def _leaves(block: Block, index: int) -> bool:
     """Whether the statement at `index` ends the script, as in `cd a || exit`."""
     words = block[index].words if index < len(block) else []
     return bool(words) and words[0].text == "exit" and block[index].then == ";"
+
+
+def _evaluated(statement: Statement, found: Unwrapped) -> Sequence[Word]:
+    """The words that the shell may take for a variable's name or for arithmetic."""
+    if statement.compound or (found.argv and found.argv[0].text in _TAKE_NAMES):
+        return statement.words
+    return found.assignments
+
+
+def _has_code_in_subscript(word: Word) -> bool:
+    """Bash runs the substitution in `'a[$(b)]'`, quotes notwithstanding, if it evaluates it."""
+    text = "".join(part.text for part in word.parts if part.kind == "text")
+    subscripts = text.partition("[")[2].rpartition("]")[0]
+    return "$(" in subscripts or "`" in subscripts
 
 
 class _Reader:
@@ -84,6 +101,8 @@ class _Reader:
         directory = functools.reduce(enter, found.moves, position.here)
         if found.assignments or (found.argv and found.argv[0].text in ("export", "declare")):
             self._cd_is_altered |= any(word.text.startswith(_DIRECTORY_VARIABLES) for word in words)
+        if any(map(_has_code_in_subscript, _evaluated(statement, found))):
+            self.doubts.add("script")
         after = position
         if statement.compound:
             after = self._compound(statement, position, (*within, statement.compound))

@@ -28,10 +28,12 @@ _ESCAPED = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=Tr
 
 
 def _balanced(levels: int) -> str:
-    return rf"(?:[^()]++|\({_balanced(levels - 1)}\))*+" if levels else r"[^()]*+"
+    """A pattern for text in which parentheses pair up, so many levels deep."""
+    nested = rf"|\({_balanced(levels - 1)}\)" if levels else ""
+    return rf"""(?:[^()'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"{nested})*+"""
 
 
-_INNER_PARENTHESES = re.compile(rf"\(\({_balanced(8)}\)")
+_INNER_PARENTHESES = re.compile(rf"\(\({_balanced(8)}\)", re.S)
 
 
 def _unescape(escape: re.Match[str]) -> str:
@@ -219,7 +221,11 @@ class Scanner(ABC):
             self.doubts.add("syntax")
         if not inner or not self.text.startswith(")", inner.end()):
             return False
-        self._brackets(start + 1, ")", '"')
+        self._brackets(start + 2, ")", '"')
+        if self._position == inner.end():
+            self._position += 1
+        else:  # a substitution has misled the pattern
+            self.doubts.add("syntax")
         return True
 
     def _brackets(self, start: int, closing: str, quote: Quote = "") -> None:

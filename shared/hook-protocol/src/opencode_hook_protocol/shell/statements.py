@@ -58,7 +58,7 @@ class Statements(Scanner):
     def read(self) -> Block:
         block, _ = self._block()
         code = heredocs.without(self.text, self._bodies)
-        if len(code) > grammar.MAX_LENGTH:
+        if grammar.is_too_long(code):
             self.doubts.add("length")
         elif self._awaited or "\0" in self.text or not (self.doubts or grammar.is_valid(code)):
             self.doubts.add("syntax")
