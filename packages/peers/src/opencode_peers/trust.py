@@ -12,6 +12,8 @@ from opencode_hook_protocol import PermissionRequest
 from opencode_hook_protocol.paths import Resolver, upwards
 from opencode_hook_protocol.shell import named_paths
 
+from .opacity import is_opaque
+
 ORDINARY = {
     *("shell", "edit", "read", "grep", "glob", "lsp", "external_directory"),
     *("webfetch", "websearch", "subagent", "skill", "todowrite"),
@@ -43,21 +45,6 @@ _AGENT = (
 )
 _SENSITIVE = re.compile(
     rf"(?<![\w.-])({'|'.join(_CREDENTIALS + _START_UP + _AGENT)})(?![\w.-])", re.I
-)
-_PROGRAM = (
-    r"(^|[;&|({!]|\s-\w?c\s|\b(then|do|else|time|command|exec|nohup|xargs|env|run)\s)"
-    r"""[\s"']{0,9}(\w+=\S{0,200}\s){0,9}([\w./~-]{0,200}/)?"""
-)
-"""What comes before a program's name."""
-_OPAQUE = re.compile(
-    # Commands that reach secrets or settings without naming a file,
-    rf"""{_PROGRAM}(env|set|export|declare|typeset)( -[0px]+)?\s{{0,9}}($|[;&|)>"'])"""
-    rf"|{_PROGRAM}(printenv|eval|sudo|crontab|chezmoi|pass|security|opencode)\b"
-    r"|\bgit( -[cC] \S+){0,9} (config|credential)\b|\bauth\s+token\b|--show-token\b"
-    # and those that hide which file they name.
-    r"|\$\(|`|\$\{?(?!(HOME|PWD)\b)[A-Za-z_']|(^|[\s/])\.[\w.]{0,40}[*?\[{]"
-    r"|\$\{(HOME|PWD)[^}]|\{[^\s{}\"',]{0,200},[^\s{}]{0,200}\}",
-    re.M,
 )
 
 
@@ -95,7 +82,7 @@ def is_ordinary(request: PermissionRequest, directory: Path) -> bool:
     if request.tool == "shell" or request.permission == "shell":
         command = request.metadata.get("command") or "\n".join(request.patterns)
         workdir = request.metadata.get("workdir") or str(directory)
-        if _OPAQUE.search(command):
+        if is_opaque(command):
             return False
         paths += [workdir, *(named.path for named in named_paths(command, workdir))]
         matches = list(islice((m for path in set(paths) for m in glob.iglob(path)), MOST_MATCHES))
