@@ -50,6 +50,20 @@ def test_a_plain_webhook_url_is_no_secret(home, path, secret):
     assert bool(driver.before(ReadCall(path=f"{home}/README.md"))) is secret
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "opencode-remote-permission 'setup' ntfy",
+        "opencode-remote-perm''ission \\\n test",
+        "uvx opencode-remote-permission 2>/dev/null test",
+        "ssh localhost 'bin/opencode-remote-permission setup'",
+        "python -m opencode_remote_permission setup 'a",
+    ],
+)
+def test_setting_up_a_channel_is_seen_however_it_is_spelled(command):
+    assert Guard([]).in_command(command)
+
+
 def test_impossible_file_names_are_let_through(home):
     assert Guard([SECRET]).among([f"{home}/a\0b", f"{home}/\ud800"], changing=True) is None
 

@@ -34,6 +34,13 @@ def test_an_allow_does_not_cover_writing_a_file(rest):
     assert action([PYTEST | {"patterns": "pytest *>*"}], f"pytest {rest}") == "allow"
 
 
+def test_only_what_may_redirect_counts_as_writing():
+    for harmless in ("pytest >'/dev/null'", "pytest 2>& 1", "pytest # a > b"):
+        assert action([PYTEST], harmless) == "allow"
+    for doubtful in ("pytest --run 'a > b'", "pytest >/dev/null 'a", "pytest >&f"):
+        assert action([PYTEST], doubtful) is None
+
+
 def test_an_allow_must_cover_where_a_file_is_moved_to():
     metadata = {"files": ["/p/docs/a", "/p/docs/../Makefile"]}
     move = PermissionRequest(
