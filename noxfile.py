@@ -69,6 +69,12 @@ def workflows(session: nox.Session) -> None:
 
 
 @nox.session
+def javascript(session: nox.Session) -> None:
+    """Check the JavaScript with tsc, Biome and its unit tests. To format it: -- fix."""
+    run_script(session, "javascript")
+
+
+@nox.session
 def types(session: nox.Session) -> None:
     """Check the types of the packages' source."""
     install_wheels(session, "types")

@@ -19,7 +19,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        sessions: [lint workflows types unit, integration demo, compat]
+        sessions: [lint workflows javascript types unit, integration demo, compat]
     steps:
       - uses: actions/checkout@v5
         with:

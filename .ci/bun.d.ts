@@ -1,0 +1,4 @@
+// All that the bridge may use of Bun. The rest is left out, because the unit tests run in Node.
+declare const Bun: {
+  wrapAnsi(text: string, columns: number, options?: { hard?: boolean; trim?: boolean }): string
+}
