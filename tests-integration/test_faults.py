@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from rig import make_venv, script, wait
+from rig.processes import free_port
+from rig.webhook import ALLOW, Webhook, post
 
 FAULTY = Path(__file__).with_name("plugins") / "faulty.py"
 NOT_RUN = "This call was not run"
@@ -51,23 +53,72 @@ def test_a_handler_that_raises_exits_or_prints_harms_nothing_else(faulty):
     assert "starting another" not in log
 
 
-@pytest.mark.parametrize("fault", ["sleep", "spin", "hold-the-lock"])
-def test_a_handler_that_hangs_is_refused_and_stalls_no_other_plugin(box, fault):
-    box.install("bash-guard")  # first in line, so that it alone judges a `cat`
-    box.cli(sys.executable, FAULTY, "install")
-    server = box.serve()
-    hung = server.session()
-    server.prompt(hung, script(box.shell(f": {fault}"), box.shell(": later")))
-    assert wait((box.project / f"started-{fault}").exists)
-    assert "# confirm" in server.turn(box.shell("cat notes.txt"))[0]
-    if fault == "spin":
-        assert wait(lambda: "Overdue" in box.plugin_log())
-    if fault != "hold-the-lock":
-        assert "starting another" not in box.plugin_log()
-    refused, later = server.results(hung)
-    assert "gave no answer" in refused
-    assert "judged" in later
-    assert len(server.workers()) == 1
+@pytest.mark.parametrize("fault", ["sleep", "spin", "hold-the-lock", "die"])
+def test_a_faulty_plugin_is_the_one_named_and_harms_the_others_only_once(box, fault):
+    box.install_file(FAULTY)
+    box.write(box.config_dir / "opencode-allowlist.json", '{"allowedDirectories": ["~/lib"]}')
+    box.install("allowlist")
+    read, server = box.file("read", box.write("lib/notes", "the notes")), box.serve()
+
+    def go_wrong():
+        (box.project / f"started-{fault}").unlink(missing_ok=True)
+        hung = server.session()
+        server.prompt(hung, script(box.shell(f": {fault}")))
+        assert wait((box.project / f"started-{fault}").exists)
+        assert "the notes" in server.turn(read)[0]
+        assert "faulty cannot run" in server.results(hung)[0]
+        if fault == "spin":
+            assert wait(lambda: "still computing" in box.plugin_log())
+        later, text = server.turn(box.shell(": later"), read)
+        assert "judged" in later
+        assert "the notes" in text
+        return box.plugin_log().count("distinct directories")  # once for each start of allowlist
+
+    starts = go_wrong()
+    assert starts == (1 if fault == "sleep" else 2)
+    assert go_wrong() == starts
+    assert "allowlist cannot run" not in box.plugin_log()
+
+
+def test_a_late_handler_is_left_to_finish_and_let_go_of_its_lock(faulty):
+    server = faulty.serve()
+    assert "gave no answer in 3 s" in server.turn(faulty.shell(": wait-with-a-lock"))[0]
+    faulty.write("project/go", "")
+    assert wait((faulty.project / "finished").exists)
+    assert "judged" in server.turn(faulty.shell(": wait-with-a-lock"))[0]
+
+
+def test_a_crash_leaves_another_plugins_card_answerable(box):
+    with Webhook() as hook:
+        box.configure(permission={"edit": "ask"})
+        box.install("remote-permission", hook.options | {"callbackPort": free_port()})
+        box.install_file(FAULTY)
+        server = box.serve()
+        waiting = server.session()
+        server.prompt(waiting, script(box.file("write", "made", content="")))
+        [first] = hook.requests(1)
+        assert "faulty cannot run" in server.turn(box.shell(": die"))[0]
+        assert len(hook.requests(2)) == 2
+        assert post(first["callbackUrl"], ALLOW) == 200
+        server.results(waiting)
+        assert (box.project / "made").exists()
+
+
+def test_a_start_that_failed_is_tried_again(faulty):
+    obstacle, server = faulty.write("project/cannot-start", ""), faulty.serve()
+    assert "faulty cannot run: load raised OSError" in server.turn(faulty.shell(": first"))[0]
+    obstacle.unlink()
+    assert "judged" in server.turn(faulty.shell(": second"))[0]
+
+
+def test_a_start_that_hangs_holds_up_only_the_calls_that_it_checks(box):
+    box.install_file(box.write("reads.py", FAULTY.read_text().replace("ShellCall", "ReadCall")))
+    box.install("bash-guard")
+    box.write("project/never-starts", "")
+    blocked, ran = box.run(box.shell("cat notes.txt"), box.shell("echo ran"))
+    assert "# confirm" in blocked
+    assert ran.startswith("ran")
+    assert "did not start" not in box.plugin_log()
 
 
 def test_a_slow_plugin_does_not_hold_up_anothers_calls(box):
@@ -125,13 +176,14 @@ def test_bad_options_are_shown_in_the_window(box):
     assert "the notes" in wait(lambda: box.model.results(prompt))[0]
 
 
-def test_a_killed_host_leaves_no_orphan_even_in_the_middle_of_a_call(faulty):
+@pytest.mark.parametrize("fault", ["sleep", "hold-the-lock"])
+def test_a_killed_host_leaves_no_orphan_even_in_the_middle_of_a_call(faulty, fault):
     server = faulty.serve()
-    server.prompt(server.session(), script(faulty.shell(": sleep")))
-    assert wait((faulty.project / "started-sleep").exists)
+    server.prompt(server.session(), script(faulty.shell(f": {fault}")))
+    assert wait((faulty.project / f"started-{fault}").exists)
     assert len(faulty.workers()) == 1
     server.process.kill()
-    assert wait(lambda: not faulty.workers())
+    assert wait(lambda: not faulty.processes())
 
 
 def test_run_exits_while_a_handler_still_hangs(faulty):

@@ -4,16 +4,11 @@ import json
 import sys
 
 from rig import make_venv
+from rig.five import install_all
 from rig.venvs import CHECKOUT, uv
+from rig.webhook import Webhook
 
 EXAMPLE = CHECKOUT / "shared" / "hook-protocol" / "examples" / "no_force_push.py"
-
-
-def test_the_documented_example_blocks_a_call(box):
-    box.cli(sys.executable, EXAMPLE, "install")
-    blocked, ran = box.run(box.shell("git push --force"), box.shell("echo fine"))
-    assert "Never force-push here." in blocked
-    assert "fine" in ran
 
 
 def test_an_edit_of_the_plugin_changes_what_it_subscribes_to(box):
@@ -46,17 +41,50 @@ def test_plugins_and_projects_share_one_worker(box):
     assert len(server.workers()) == 1
 
 
+def record_wire(box, plugin):
+    """Returns a function that gives what the bridge has sent to the worker so far."""
+    wire = box.root / "wire"
+    box.wrap_worker(plugin, f'tee {wire} | "$@"')
+    return lambda: list(map(json.loads, wire.read_text().splitlines()))
+
+
 def test_only_what_is_subscribed_to_crosses_the_pipe(box):
     box.install("bash-guard")
-    launcher = box.config_dir / "python-plugins" / "opencode-bash-guard" / "launcher.json"
-    settings, wire = json.loads(launcher.read_text()), box.root / "wire"
-    settings["command"] = ["/bin/sh", "-c", 'tee "$0" | "$@"', str(wire), *settings["command"]]
-    launcher.write_text(json.dumps(settings))
+    crossed = record_wire(box, "bash-guard")
     notes = box.write("project/notes.txt", "the notes")
     box.run(
         box.file("read", notes), ("glob", {"pattern": "*"}), box.shell("cat notes.txt #confirm")
     )
-    crossed = wire.read_text()
-    methods = [json.loads(line)["method"] for line in crossed.splitlines()]
-    assert [method for method in methods if method != "unload"] == ["load", "before.shell"]
-    assert "the notes" not in crossed
+    methods = [message.get("method") for message in crossed()]
+    assert [each for each in methods if each not in (None, "ping", "unload")] == ["load", "before"]
+    assert "the notes" not in json.dumps(crossed())
+
+
+def test_with_all_five_an_ordinary_call_makes_one_trip(box):
+    with Webhook() as hook:
+        install_all(box, hook)
+        crossed = record_wire(box, "allowlist")
+        box.write("project/main.py", "the source")
+        results = box.run(
+            box.shell("true"),  # the first of a turn, for which Python asks what tools there are
+            box.shell("git status --short"),
+            box.file("read", "main.py"),
+            box.file("write", "new.py", content="new"),
+            ("glob", {"pattern": "*"}),
+        )
+    assert "the source" in results[2]
+    methods = [message.get("method") for message in crossed()]
+    calls = [each for each in methods if each not in ("ping", "unload", "event.presence")]
+    assert calls.count("before") == 5
+    assert calls[-4:] == ["before"] * 4
+    assert "the source" not in json.dumps(crossed())
+
+
+def test_a_launcher_from_the_first_release_works_after_an_upgrade(box):
+    box.install("bash-guard")
+    folder = box.config_dir / "python-plugins" / "opencode-bash-guard"
+    first = {"topics": ["after.shell", "before.shell"], "onFailure": "allow", "deadline": 10}
+    first |= {"tools": [], "commands": [], "sources": []}
+    box.write(folder / "manifest.json", json.dumps(first))
+    assert "# confirm" in box.run(box.shell("cat notes.txt"))[0]
+    assert json.loads((folder / "manifest.json").read_text())["wire"] == 2

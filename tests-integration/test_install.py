@@ -23,7 +23,7 @@ def command(box, *args):
 
 
 def blocks(box):
-    return REFUSAL in box.run(box.shell(": git push --force"))[0]
+    return REFUSAL in box.run(box.shell("git push --force"))[0]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def killing(server, kills):
 
     def kill():
         while not done.wait(rng.uniform(1, 3)):
-            for worker in server.workers():
+            for worker in rng.sample(workers := server.workers(), min(len(workers), 1)):
                 with contextlib.suppress(psutil.NoSuchProcess):
                     worker.kill()
                     kills.append(worker)
@@ -68,8 +68,9 @@ def test_soak(box):
             for _ in range(count):
                 turns.append(server.turn(*turn(box, len(turns))))
                 box.model.requests.clear()
-            [worker] = server.workers()
-            return host.num_fds(), worker.num_fds(), worker.memory_info().rss
+            workers = server.workers()  # one for each plugin, once a kill has put them apart
+            memory = sum(worker.memory_info().rss for worker in workers) / len(workers)
+            return host.num_fds(), sum(worker.num_fds() for worker in workers), memory
 
         host_descriptors, *_ = run(2)
         with killing(server, kills):
@@ -91,7 +92,7 @@ def test_soak(box):
     source = (dotfiles.source / "dot_a").read_text()
     assert [mark for mark in marks if f"[{mark}]" in source] == saved
     assert (box.home / ".a").read_text() == source
-    assert late[0] <= host_descriptors + 10
+    assert late[0] <= host_descriptors + 10 * len(server.workers())
     assert late[1] <= early[1] + 2
     assert late[2] - early[2] < MAX_GROWTH_BYTES
     server.process.kill()

@@ -51,6 +51,22 @@ def test_a_peers_message_passes_all_five(box, hook, apart, order, request):
     assert len(server.workers()) == (5 if apart else 1)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_peers_sees_a_busy_session_wherever_it_is_listed(box, hook, order):
+    install_all(box, hook)
+    box.configure(plugin=box.config()["plugin"][::order])
+    server = box.serve()
+    session = server.session()
+
+    def states():
+        return [p["state"] for p in json.loads(box.cli("opencode-peers", "list", "--json").stdout)]
+
+    server.prompt(session, script(box.shell("until test -e go; do sleep 0.05; done")))
+    assert wait(lambda: states() == ["busy"])
+    box.write("project/go", "")
+    assert wait(lambda: states() == ["idle"])
+
+
 def test_uninstalling_one_leaves_the_others_working(box, hook):
     install_all(box, hook)
     box.write("project/README.md", "the readme")
@@ -110,19 +126,19 @@ def test_other_releases_of_hook_protocol_coexist_or_say_what_to_upgrade(box):
     def raise_number(name, *files):
         for file in (package / file for file in files):
             text = file.read_text()
-            assert f"{name} = 1" in text
+            assert f"{name} = 2" in text
             file.unlink()  # it may be a hard link into the installer's cache
-            file.write_text(text.replace(f"{name} = 1", f"{name} = 2"))
+            file.write_text(text.replace(f"{name} = 2", f"{name} = 3"))
 
     box.install("bash-guard", venv=venv)
     box.write(box.config_dir / "opencode-allowlist.json", '{"allowedDirectories": ["~/lib"]}')
     box.install("allowlist")
     calls = box.file("read", box.write("lib/f", "the text")), box.shell("cat x")
-    raise_number("WIRE", "pipe.py", "bridge/worker.js")
+    raise_number("WIRE", "runtime/pipe.py", "bridge/core/worker.js")
     read, blocked = box.run(*calls)
     assert "the text" in read
     assert "# confirm" in blocked
-    raise_number("GENERATION", "bridge/shared.js")
+    raise_number("GENERATION", "bridge/core/shared.js")
     read, blocked = box.run(*calls)
     assert "too old to work beside bash-guard. Upgrade it and opencode-allowlist for" in read
     assert "# confirm" in blocked

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import sys
+import threading
 import time
 
 from opencode_hook_protocol import Amend, Block, Plugin, ShellCall, after, before
@@ -12,6 +13,13 @@ from opencode_hook_protocol import Amend, Block, Plugin, ShellCall, after, befor
 class Faulty(Plugin):
     name = "faulty"
     deadline = 3
+
+    def start(self):
+        self.lock = threading.Lock()
+        if (self.directory / "cannot-start").exists():
+            raise OSError
+        if (self.directory / "never-starts").exists():
+            time.sleep(600)
 
     @before(ShellCall)
     def check(self, call):
@@ -26,6 +34,11 @@ class Faulty(Plugin):
                 os._exit(7)
             case "sleep":
                 time.sleep(600)
+            case "wait-with-a-lock":
+                with self.lock:
+                    while not (self.directory / "go").exists():
+                        time.sleep(0.02)
+                    (self.directory / "finished").touch()
             case "spin":
                 while True:
                     pass

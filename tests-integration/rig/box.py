@@ -112,12 +112,26 @@ class Box:
         """Run `opencode-PLUGIN install`, of `venv` or this environment, and set its options."""
         program = f"opencode-{plugin}"
         self.cli(venv / "bin" / program if venv else program, "install")
+        self._set_options(f"./python-plugins/{program}", options)
+
+    def install_file(self, file: Path, options: Any = None) -> None:
+        """Install a plugin that is a single file, and set its options."""
+        self.cli(sys.executable, file, "install")
+        self._set_options(self.config()["plugin"][-1], options)
+
+    def _set_options(self, ours: str, options: Any) -> None:
         if options is not None:
-            ours = f"./python-plugins/{program}"
             entries = self.config()["plugin"]
             paths = [entry if isinstance(entry, str) else entry[0] for entry in entries]
             entries[paths.index(ours)] = [ours, options]
             self.configure(plugin=entries)
+
+    def wrap_worker(self, plugin: str, shell: str) -> None:
+        """Have this plugin's launcher start the worker through `shell`, to which it is `"$@"`."""
+        file = self.config_dir / "python-plugins" / f"opencode-{plugin}" / "launcher.json"
+        launcher = json.loads(file.read_text())
+        launcher["command"] = ["/bin/sh", "-c", shell, "sh", *launcher["command"]]
+        file.write_text(json.dumps(launcher))
 
     def add_mcp(self) -> None:
         """Configure the MCP server `notes`, whose tools are echo, delete and fail."""

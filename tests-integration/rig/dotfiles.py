@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 from opencode_chezmoi_guard import plugin
-from opencode_hook_protocol import Block, ChangeCall, ReadCall, ShellCall
+from opencode_hook_protocol import Block, ChangeCall, ReadCall, Redirect, ShellCall
 from opencode_hook_protocol.testing import Driver
 
 from .programs import conda_program
@@ -91,7 +91,7 @@ class Agent(Dotfiles):
         if isinstance(verdict, Block):
             return verdict.reason
         path = call.files[0].path
-        file = Path(verdict.paths[path] if verdict else path)
+        file = Path(verdict.paths[path] if isinstance(verdict, Redirect) else path)
         meanwhile()
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(transform(file.read_text() if file.exists() else ""))
@@ -105,7 +105,9 @@ class Agent(Dotfiles):
         return self.change(self.call(name, "write"), lambda _: text)
 
     def read(self, name):
-        return getattr(self.driver.after(ReadCall(path=str(self.home / name))), "prefix", "")
+        call = ReadCall(path=str(self.home / name))
+        self.driver.before(call)
+        return getattr(self.driver.after(call), "prefix", "")
 
     def shell(self, command):
         call = ShellCall(command=command)

@@ -65,7 +65,7 @@ class Desk:
         audit.asked(card)
         sent_at = request.asked_at + (0 if request.held else options.delay_ms / 1000)
         expires_at = sent_at + options.timeout_ms / 1000
-        ticket = Ticket(card, self._tickets.new_token(), expires_at, len(self._channels))
+        ticket = Ticket(card, self._tickets.issue(request.token), expires_at, len(self._channels))
         self._by_id[request.id] = self._tickets.open[ticket.token] = ticket
         ticket.outcome.add_done_callback(lambda _: self._tickets.open.pop(ticket.token))
         if sent_at > time.time():

@@ -1,7 +1,6 @@
 """One request while channels carry it. All of this runs on the desk's event loop."""
 
 import asyncio
-import hmac
 import secrets
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from .card import Card
 
 CONFIRM_SECONDS = 10
 """For OpenCode to say that it took an answer."""
+MAX_REMEMBERED = 5000
 ENDED_BY = {
     "person": "the local prompt",
     "sibling": "the reject of another request in its session",
@@ -96,17 +96,19 @@ class Ticket:
 
 
 class Tickets:
-    """The open tickets by token. A token is signed, so a closed one is known without being kept."""
+    """The open tickets by token, and the tokens of the last ones that have closed."""
 
     def __init__(self) -> None:
         self.open: dict[str, Ticket] = {}
-        self._key = secrets.token_bytes(32)
+        self._issued: dict[str, None] = {}
 
-    def _signed(self, nonce: str) -> str:
-        return nonce + hmac.digest(self._key, nonce.encode(), "sha256").hex()[:16]
-
-    def new_token(self) -> str:
-        return self._signed(secrets.token_hex(16))
+    def issue(self, token: str) -> str:
+        """A request keeps its token in a restarted worker, so a card sent before still answers it."""
+        token = token or secrets.token_hex(24)
+        self._issued[token] = None
+        if len(self._issued) > MAX_REMEMBERED:
+            del self._issued[next(iter(self._issued))]
+        return token
 
     def issued(self, token: str) -> bool:
-        return token.isascii() and hmac.compare_digest(token, self._signed(token[:32]))
+        return token in self.open or token in self._issued

@@ -39,7 +39,13 @@ interface Judgement {
   judged?: string[]
   rewriters?: string[]
   watchers?: string[]
-  redirect?: { by: string; input: object; original: object; checks?: Record<string, string[]>; needed?: object }
+  redirect?: {
+    by: string
+    input: object
+    original: object
+    checks?: Record<string, string[]>
+    needed?: object
+  }
   shell?: Record<string, { variables?: Record<string, string | null>; wrapper?: string[] }>
 }
 

@@ -22,7 +22,7 @@ Permission = str | dict[str, Any] | None
 def granted(
     directories: Sequence[str], common: Permission, agents: dict[str, Permission]
 ) -> dict[str, Any]:
-    """The settings that open `directories`: the common one, and that of each agent that needs it."""
+    """The settings that open `directories`: the common one, and each agent's that must change."""
     folders = [directory.replace("*", "?") for directory in directories]
     shared = _outside_rules(common)
     return {

@@ -40,7 +40,10 @@ def arguments(call: ChangeCall, paths: Mapping[str, str]) -> dict[str, object]:
 def checks(layout: Layout, paths: Sequence[str]) -> dict[str, list[str]]:
     """For 2.x: by permission, what a change to `paths` would have been checked for."""
     outside = (outside_pattern(path) for path in paths if not layout.inside(path))
-    return {OUTSIDE: [*dict.fromkeys(outside)], "edit": [*dict.fromkeys(map(layout.resource, paths))]}
+    return {
+        OUTSIDE: [*dict.fromkeys(outside)],
+        "edit": [*dict.fromkeys(map(layout.resource, paths))],
+    }
 
 
 def prompts_needed(

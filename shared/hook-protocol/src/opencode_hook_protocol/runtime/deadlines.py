@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 SPIN_SHARE = 0.2
-"""Of one processor, used while a late step still runs, from which on that step counts as spinning."""
+"""A late step is spinning if the process uses this much of a processor while it still runs."""
 
 
 @dataclass

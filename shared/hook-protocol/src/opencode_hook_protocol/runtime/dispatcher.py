@@ -64,7 +64,9 @@ def _directories(trip: Trip) -> Job[None]:
 
 def _remote(trip: Trip) -> Job[None]:
     request = requests.fields(trip.project.layout, trip.data)
-    return _answer(trip, partial(trip.members[0].instance.handle, "remote", request), PERSON_SECONDS)
+    return _answer(
+        trip, partial(trip.members[0].instance.handle, "remote", request), PERSON_SECONDS
+    )
 
 
 def _questions(trip: Trip) -> Job[None]:
@@ -78,7 +80,9 @@ def _questions(trip: Trip) -> Job[None]:
             raise PluginError(f"Answers needs a list of strings for each of {len(asked)} questions")
         answers = [list(map(str, chosen)) for chosen in verdict.answers]
         pairs = zip(asked, answers, strict=True)
-        listed = ", ".join(f'"{text}"="{", ".join(chosen) or "Unanswered"}"' for text, chosen in pairs)
+        listed = ", ".join(
+            f'"{text}"="{", ".join(chosen) or "Unanswered"}"' for text, chosen in pairs
+        )
         # On 2.x this stands in for the tool's own result, so it is worded like that.
         ending = "You can now continue with the user's answers in mind."
         return {"answers": answers, "text": f"User has answered your questions: {listed}. {ending}"}

@@ -47,7 +47,7 @@ class Instance:
             self._end_loop()
 
     def following(self, stage: str, kind: str) -> list[Handler]:
-        """Its handlers for a call at this stage: the one for every call, then the one for its kind."""
+        """Its handlers for a call: the one for every call, then the one for this kind."""
         topics = dict.fromkeys([f"{stage}.*", f"{stage}.{kind}"])
         return [self.handlers[topic] for topic in topics if topic in self.handlers]
 
@@ -76,7 +76,7 @@ class Instance:
         return self.call(handler, argument)
 
     def _finished(self, answer: object) -> Any:
-        """What an `async def` comes to. Each plugin has a loop, so that one cannot stall another's."""
+        """What an `async def` comes to. Each plugin has its own loop, which no other can stall."""
         if answer is None or not inspect.isawaitable(answer):
             return answer
         import asyncio  # it takes 40 ms, and most plugins do without

@@ -72,7 +72,9 @@ class _Round:
                 yield from self._judge_mentions(self.call)
             if self.rewrite:
                 by, changes = self.rewrite
-                self.state["input"] = calls.host_input(self.layout, self.call.tool, self.input, changes)
+                self.state["input"] = calls.host_input(
+                    self.layout, self.call.tool, self.input, changes
+                )
                 self.state["rewriters"] = [*self.state.get("rewriters", ()), by]
                 self.state["judged"] = []
                 return True
@@ -146,7 +148,9 @@ class _Round:
             permissions = {"needed": redirects.prompts_needed(self.layout, rules, approved, moves)}
         else:
             permissions = {"checks": redirects.checks(self.layout, call.paths())}
-        changed = calls.host_input(self.layout, call.tool, self.input, redirects.arguments(call, paths))
+        changed = calls.host_input(
+            self.layout, call.tool, self.input, redirects.arguments(call, paths)
+        )
         return {"by": member.name, "input": changed, "original": self.input, **permissions}
 
     def _judge_mentions(self, call: SubagentCall) -> Job[None]:
@@ -184,7 +188,9 @@ class _Round:
                 plain &= verdict is None
             followers = member.instance.following("after", "read")
             plain &= all(handler.hook.watched for handler in followers)
-        effect = self.trip.members[0].request("rule", session=read.session, path=read.path, access="read")
+        effect = self.trip.members[0].request(
+            "rule", session=read.session, path=read.path, access="read"
+        )
         return plain and effect == "allow"
 
     def _prepare_shell(self) -> Job[None]:
@@ -198,6 +204,8 @@ def _shell_wishes(member: Member, call: Call) -> dict[str, object]:
     variables: Mapping[str, str | None] = member.instance.handle("variables", call) or {}
     wrapper: Sequence[str] = member.instance.handle("wrap", call) or ()
     values = [value for value in variables.values() if value is not None]
-    if not all(isinstance(text, str) and "\0" not in text for text in [*variables, *values, *wrapper]):
+    if not all(
+        isinstance(text, str) and "\0" not in text for text in [*variables, *values, *wrapper]
+    ):
         raise PluginError("variables and the words of a wrapper must be strings with no NUL")
     return {"variables": dict(variables), "wrapper": list(wrapper)}

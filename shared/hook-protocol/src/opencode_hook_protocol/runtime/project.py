@@ -41,7 +41,8 @@ class Project:
 
     def note(self, session: str, stamps: dict[str, str]) -> None:
         with self._lock:
-            known = self._sessions[session] = self._sessions.pop(session, None) or _Known()
+            known = self._sessions.pop(session, _Known())
+            self._sessions[session] = known
             known.stamps = stamps
             if len(self._sessions) > MAX_SESSIONS:
                 del self._sessions[next(iter(self._sessions))]
@@ -102,7 +103,9 @@ class Member:
             layout = self.project.layout
             tools = calls.toolbox(layout, self.request("tools", session=session))
             in_force = self.rules(session)[0] if layout.major == 1 else []
-            return {key: tool for key, tool in tools.items() if not rules.withholds(in_force, tool.name)}
+            return {
+                key: tool for key, tool in tools.items() if not rules.withholds(in_force, tool.name)
+            }
 
         try:
             return self.project.remembered(session, "tools", fetch)

@@ -111,7 +111,8 @@ class Worker:
         outcome = yield Step(start, LOAD_SECONDS, if_late=lambda started: started[1].stop())
         if isinstance(outcome, Failed):
             late = PluginError(f"it did not start within {LOAD_SECONDS} s")
-            return self.pipe.send(id=request, error=member.error("load", outcome.error or late))
+            self.pipe.send(id=request, error=member.error("load", outcome.error or late))
+            return
         described, instance = outcome
         with self.lock:
             member.instance = instance
@@ -124,7 +125,8 @@ class Worker:
             "localPrompt": bool(instance.plugin.local_prompt),
         }
         self.pipe.send(id=request, result=result)
-        return instance.stop() if unloaded else None
+        if unloaded:
+            instance.stop()
 
     def unload(self, key: int) -> None:
         with self.lock:

@@ -16,7 +16,13 @@ const KINDS = new Map(
 )
 
 /** @returns {Call} */
-export const callOf = (tool, id, session, input) => ({ id, session, tool, kind: KINDS.get(tool) ?? "external", input })
+export const callOf = (tool, id, session, input) => ({
+  id,
+  session,
+  tool,
+  kind: KINDS.get(tool) ?? "external",
+  input,
+})
 
 /** @typedef {{call: Call, state: Judgement, running: any, started?: boolean}} OpenCall */
 
@@ -70,7 +76,8 @@ export class Calls {
     const data = { ...call, stamps: host.stamps(call.session) }
     const { state, failures } = await relay(judges, "before", data, earlier)
     const refusal = failures.find(({ member }) => member.refuses)
-    if (refusal) state.block ??= `This call was not run, because the plugin that checks it failed. ${refusal.reason}`
+    if (refusal)
+      state.block ??= `This call was not run, because the plugin that checks it failed. ${refusal.reason}`
     return state
   }
 
@@ -87,16 +94,26 @@ export class Calls {
     const members = this.#hub.members.filter((each) => follows(each) || state.watchers?.includes(each.name))
     if (!members.length) return {}
     const readers = members.filter((member) => member.wants("result", call.kind))
-    const reply = await this.#tell(members, call, state, { failed, result: readers.length ? read() : undefined, onlyReaders })
+    const reply = await this.#tell(members, call, state, {
+      failed,
+      result: readers.length ? read() : undefined,
+      onlyReaders,
+    })
     for (const { member, reason } of reply.failures.filter(({ member }) => member.refuses))
-      if (readers.includes(member)) reply.state.text = `The result was withheld, because the plugin that checks it failed. ${reason}`
+      if (readers.includes(member))
+        reply.state.text = `The result was withheld, because the plugin that checks it failed. ${reason}`
       else reply.state.suffix = joined({ text: reply.state.suffix, suffix: reason })
     return reply.state
   }
 
   /** Tells the plugins that watch a call that it will not run, or has ended with no hook. */
   release(/** @type {Call} */ call, /** @type {Judgement} */ state) {
-    return this.#tell(this.#hub.members.filter(({ name }) => state.watchers?.includes(name)), call, state, { failed: true })
+    return this.#tell(
+      this.#hub.members.filter(({ name }) => state.watchers?.includes(name)),
+      call,
+      state,
+      { failed: true },
+    )
   }
 
   /** Ends the calls for which the host will run no hook: one, or all of a session's. */
@@ -124,7 +141,11 @@ export class Calls {
     const wishes = Object.values(open?.state.shell ?? {})
     const hidden = this.#hub.members.flatMap(({ settings }) => settings.hiddenVariables)
     return {
-      variables: Object.assign({}, ...wishes.map(({ variables }) => variables), ...hidden.map((name) => ({ [name]: null }))),
+      variables: Object.assign(
+        {},
+        ...wishes.map(({ variables }) => variables),
+        ...hidden.map((name) => ({ [name]: null })),
+      ),
       wrapper: wishes.flatMap(({ wrapper }) => wrapper ?? []),
     }
   }

@@ -109,7 +109,8 @@ export class Hub {
   }
 
   async #decide(request, earlier) {
-    const concerned = (member) => member.wants("decide", request.permission) || member.name === request.redirector
+    const concerned = (member) =>
+      member.wants("decide", request.permission) || member.name === request.redirector
     const { state, failures } = await relay(this.members.filter(concerned), "decide", request, earlier)
     return failures.length ? { ...state, failed: true } : state
   }
@@ -166,7 +167,10 @@ export class Hub {
     if (!this.#busy.delete(session)) return
     this.#note(session, { busy: false })
     this.emit(this.members, "turn_ended", async () => {
-      const [{ title, parentID }, text] = await Promise.all([this.host.info(session), this.host.lastWords(session)])
+      const [{ title, parentID }, text] = await Promise.all([
+        this.host.info(session),
+        this.host.lastWords(session),
+      ])
       return { session, title, parent: parentID, outcome, error, text }
     })
   }

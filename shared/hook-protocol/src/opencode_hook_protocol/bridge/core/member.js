@@ -129,7 +129,8 @@ export class Member {
 
   /** Logs a failure, tells the person of it once, and returns the words. */
   report(/** @type {Failure} */ error) {
-    const fix = error.died && !error.hung ? `Reinstall its package, then run \`${this.launcher.repair}\`. ` : ""
+    const fix =
+      error.died && !error.hung ? `Reinstall its package, then run \`${this.launcher.repair}\`. ` : ""
     const details = error.explained ? "" : ` ${fix}Log: ${this.launcher.log}`
     const text = `${this.name} cannot run: ${error.message}.${details}`
     const meanwhile = `Meanwhile the calls that it checks ${this.refuses ? "are refused" : "run unchecked"}.`
@@ -148,7 +149,9 @@ export class Member {
     const newer = newerPlugin()
     if (!newer) return
     const fix = `Upgrade it and opencode-${this.name} for ${this.launcher.command[0]}`
-    return failure(`its opencode-hook-protocol is too old to work beside ${newer}. ${fix}`, { explained: true })
+    return failure(`its opencode-hook-protocol is too old to work beside ${newer}. ${fix}`, {
+      explained: true,
+    })
   }
 
   async #load(seat) {

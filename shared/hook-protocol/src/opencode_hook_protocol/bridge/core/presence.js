@@ -68,7 +68,11 @@ export class Presence {
 
   async command(name, text, session, window) {
     if (!window) await this.note(session, {})
-    const { answer, failure } = await ask(this.#member, `command.${name}`, { arguments: text.trim(), session, window })
+    const { answer, failure } = await ask(this.#member, `command.${name}`, {
+      arguments: text.trim(),
+      session,
+      window,
+    })
     return answer ?? failure ?? `/${name} is switched off`
   }
 

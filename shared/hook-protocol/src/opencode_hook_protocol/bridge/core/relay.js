@@ -40,7 +40,11 @@ export async function relay(members, method, data, state = {}, { wanted } = {}) 
     }
     if (!worker || !group.length) continue
     try {
-      const reply = await worker.request(method, { instances: group.map((seat) => seat.instance), data, state })
+      const reply = await worker.request(method, {
+        instances: group.map((seat) => seat.instance),
+        data,
+        state,
+      })
       state = reply.state
       for (const { member, instance } of group)
         settle(member, reply.errors[instance] && fromPython(reply.errors[instance]))

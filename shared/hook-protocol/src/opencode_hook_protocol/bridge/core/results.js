@@ -1,6 +1,7 @@
 // Carrying out a change to a tool's result: a `prefix`, a `suffix`, and any other `text`.
 
-export const joined = ({ prefix = "", text = "", suffix = "" }) => [prefix, text, suffix].filter(Boolean).join("\n\n")
+export const joined = ({ prefix = "", text = "", suffix = "" }) =>
+  [prefix, text, suffix].filter(Boolean).join("\n\n")
 
 /** An MCP server may also send text as an embedded resource. */
 const wordsOf = (part) => (part.type === "text" ? part.text : part.resource?.text)

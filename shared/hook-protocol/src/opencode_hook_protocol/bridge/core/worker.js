@@ -33,8 +33,8 @@ export function workerFor(launcher) {
 function start(program, args) {
   // Detached, so that Ctrl-C and the terminal stay OpenCode's.
   const child = spawn(program, args, { cwd: "/", detached: true })
-  for (const handle of [child, child.stdin, child.stdout, child.stderr])
-    /** @type {any} */ (handle)?.unref?.()
+  /** @type {any} */ for (const handle of [child, child.stdin, child.stdout, child.stderr])
+    (handle)?.unref?.()
   return child
 }
 

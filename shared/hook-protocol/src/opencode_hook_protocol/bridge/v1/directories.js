@@ -31,7 +31,8 @@ export async function openDirectories(member, layout, config) {
   const query = { permission: config.permission, agents: Object.fromEntries(agents) }
   const { HOME, XDG_CONFIG_HOME, XDG_DATA_HOME } = process.env
   const given = [layout, query, member.options, HOME, XDG_CONFIG_HOME, XDG_DATA_HOME]
-  const keyOf = (sources) => digest([given, [`${member.launcher.folder}manifest.json`, ...sources].map(stamp)])
+  const keyOf = (sources) =>
+    digest([given, [`${member.launcher.folder}manifest.json`, ...sources].map(stamp)])
   const name = `grants-${digest(layout.directory)}.json`
   let kept = read(member.launcher.folder + name)
 

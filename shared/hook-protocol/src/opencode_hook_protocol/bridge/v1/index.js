@@ -4,7 +4,7 @@ import { Hub } from "../core/hub.js"
 import { isRun } from "../core/run.js"
 import { openDirectories } from "./directories.js"
 import { followPrompts } from "./prompts.js"
-import { senderOf, Sessions } from "./sessions.js"
+import { Sessions, senderOf } from "./sessions.js"
 import { toolHooks } from "./tools.js"
 import { Turns } from "./turns.js"
 
@@ -98,7 +98,8 @@ function connect(hub, client, layout) {
       if (turns.step(input)) hub.stepping(input.sessionID)
     },
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
-      if (sessionID && !SIDE_REQUEST.test(system[0])) system.push(...(await hub.context("system_prompt", sessionID)))
+      if (sessionID && !SIDE_REQUEST.test(system[0]))
+        system.push(...(await hub.context("system_prompt", sessionID)))
     },
     async "experimental.session.compacting"({ sessionID }, { context }) {
       context.push(...(await hub.context("compaction", sessionID)))

@@ -19,10 +19,20 @@ export function followPrompts(hub, client) {
     const { id, sessionID: session, patterns, metadata, tool } = event
     if (isRun(process.argv)) return hub.wanting("remote").forEach((member) => void member.sayOnce(UNDER_RUN))
     requests.opened(id, session)
-    const facts = { id, session, permission: neutral(event.permission), patterns, metadata, diff: metadata?.diff }
+    const facts = {
+      id,
+      session,
+      permission: neutral(event.permission),
+      patterns,
+      metadata,
+      diff: metadata?.diff,
+    }
     const request = { ...facts, ...hub.calls.cause(session, tool?.callID), asked_at: Date.now() / 1000 }
     const reply = ({ verdict, reason }) =>
-      post(`/permission/${id}/reply`, verdict === "allow" ? { reply: "once" } : { reply: "reject", message: reason || "Denied." })
+      post(
+        `/permission/${id}/reply`,
+        verdict === "allow" ? { reply: "once" } : { reply: "reject", message: reason || "Denied." },
+      )
     const { open } = await once(event, async () => {
       const decision = await hub.decide(request)
       if (decision.answer) await reply(decision.answer)
@@ -34,13 +44,16 @@ export function followPrompts(hub, client) {
 
   function questioned({ id, sessionID: session, questions: list }) {
     questions.opened(id, session)
-    return questions.ask({ id, session, questions: list }, ({ answers }) => post(`/question/${id}/reply`, { answers }))
+    return questions.ask({ id, session, questions: list }, ({ answers }) =>
+      post(`/question/${id}/reply`, { answers }),
+    )
   }
 
   return ({ type, properties }) => {
     if (type === "permission.asked") return asked(properties)
     if (type === "permission.replied") return requests.replied(properties)
     if (type === "question.asked") return questioned(properties)
-    if (type.startsWith("question.")) return questions.ended(properties.requestID, type === "question.replied")
+    if (type.startsWith("question."))
+      return questions.ended(properties.requestID, type === "question.replied")
   }
 }

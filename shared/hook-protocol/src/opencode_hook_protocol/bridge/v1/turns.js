@@ -25,7 +25,11 @@ export class Turns {
 
   listen({ type, properties: { id, requestID, sessionID, permission, always, reply, error } }) {
     if (type === "session.error") this.#errors.set(sessionID, error)
-    if (type === "permission.asked") this.#asked.set(id, always.map((pattern) => [permission, pattern, "allow"]))
+    if (type === "permission.asked")
+      this.#asked.set(
+        id,
+        always.map((pattern) => [permission, pattern, "allow"]),
+      )
     if (type !== "permission.replied") return
     if (reply === "always") this.#approved.push(...(this.#asked.get(requestID) ?? []))
     this.#asked.delete(requestID)
@@ -37,7 +41,9 @@ export class Turns {
     this.#errors.delete(session)
     this.#turns.delete(session)
     if (!error) return ["finished"]
-    return error.name === "MessageAbortedError" ? ["interrupted"] : ["failed", error.data?.message ?? error.name]
+    return error.name === "MessageAbortedError"
+      ? ["interrupted"]
+      : ["failed", error.data?.message ?? error.name]
   }
 
   stamps(session) {
@@ -50,7 +56,10 @@ export class Turns {
     this.#agents ??= (await this.#client.app.agents()).data
     const { permission = [] } = (await this.#client.session.get({ path: { id: session } })).data
     const rules = [...this.#agents.find(({ name }) => name === agent).permission, ...permission]
-    return { rules: rules.map((rule) => [rule.permission, rule.pattern, rule.action]), approved: this.#approved }
+    return {
+      rules: rules.map((rule) => [rule.permission, rule.pattern, rule.action]),
+      approved: this.#approved,
+    }
   }
 
   /** The model's tools, some of which the rules may withhold. */
@@ -62,6 +71,10 @@ export class Turns {
     return this.#models
       .get(key)
       .filter(({ id }) => message.tools?.[id] !== false)
-      .map(({ id, parameters }) => ({ name: id, tool: neutral(id), arguments: Object.keys(parameters?.properties ?? {}) }))
+      .map(({ id, parameters }) => ({
+        name: id,
+        tool: neutral(id),
+        arguments: Object.keys(parameters?.properties ?? {}),
+      }))
   }
 }

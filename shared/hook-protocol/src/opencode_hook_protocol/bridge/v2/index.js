@@ -13,7 +13,13 @@ const OUTCOMES = new Map([
   ["session.execution.failed", "failed"],
   ["session.execution.interrupted", "interrupted"],
 ])
-const EVENTS = ["permission.asked", "permission.replied", "form.created", "session.tool.failed", "session.deleted"]
+const EVENTS = [
+  "permission.asked",
+  "permission.replied",
+  "form.created",
+  "session.tool.failed",
+  "session.deleted",
+]
 
 /**
  * The first plugin registers the hooks for all. When options change, 2.x unloads that plugin and all
@@ -33,7 +39,9 @@ export async function setup(launcher, ctx) {
   if (tools.length)
     await ctx.tool.transform((registry) => {
       for (const { name, description, schema } of tools) {
-        const execute = async (input, { sessionID }) => ({ content: await hub.runTool(member, name, input, sessionID) })
+        const execute = async (input, { sessionID }) => ({
+          content: await hub.runTool(member, name, input, sessionID),
+        })
         registry.add({ name, description, input: schema, options: { codemode: false }, execute })
       }
     })
@@ -66,11 +74,22 @@ async function connect(hub, ctx) {
     info: (session) => sessions.info(session),
     lastWords: (session) => sessions.lastWords(session),
     // The rules get none, because 2.x reloads an edited config in the middle of a turn.
-    stamps: (session) => ({ tools: steps.get(session)?.tools.map(([name]) => name).join() }),
+    stamps: (session) => ({
+      tools: steps
+        .get(session)
+        ?.tools.map(([name]) => name)
+        .join(),
+    }),
     answers: {
       rules: ({ session }) => sessions.rules(session, steps.get(session).agent),
       tools: async ({ session }) =>
-        steps.get(session).tools.map(([name, input]) => ({ name, tool: name, arguments: Object.keys(input?.properties ?? {}) })),
+        steps
+          .get(session)
+          .tools.map(([name, input]) => ({
+            name,
+            tool: name,
+            arguments: Object.keys(input?.properties ?? {}),
+          })),
       session: ({ session }) => sessions.info(session),
       messages: ({ session }) => sessions.outlines(session),
       send: (message, plugin) => sessions.send(message, plugin),

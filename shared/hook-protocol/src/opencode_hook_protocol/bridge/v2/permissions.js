@@ -68,7 +68,9 @@ export function permissions(hub, ctx) {
     if (event.effect !== "ask") return
     if (!open) localOnly.set(keyOf(event), true)
     await hub.started("remote")
-    const holders = hub.wanting("remote").filter(({ settings }) => !settings.localPrompt || servesStandaloneRun())
+    const holders = hub
+      .wanting("remote")
+      .filter(({ settings }) => !settings.localPrompt || servesStandaloneRun())
     // An answer of "always" has the waiting requests evaluated again.
     if (!holders.length || localOnly.has(keyOf(event))) return
     const request = { ...describe(event, `held_${randomUUID()}`), held: true }
@@ -83,7 +85,8 @@ export function permissions(hub, ctx) {
     if (!hub.wanting("remote").length) return
     requests.opened(data.id, data.sessionID)
     await askElsewhere(describe(data, data.id), async ({ verdict, reason }) => {
-      const answer = verdict === "allow" ? { decision: "once" } : { decision: "reject", message: reason || "Denied." }
+      const answer =
+        verdict === "allow" ? { decision: "once" } : { decision: "reject", message: reason || "Denied." }
       await ctx.permission.reply({ sessionID: data.sessionID, requestID: data.id, ...answer })
       return true
     })

@@ -13,8 +13,17 @@ export class Sessions {
   }
 
   async rules(session, agentID) {
-    const [{ data }, { permissions = [] }] = await Promise.all([this.#ctx.agent.get({ agentID }), this.info(session)])
-    return { rules: [...data.permissions, ...permissions].map(({ action, resource, effect }) => [action, resource, effect]) }
+    const [{ data }, { permissions = [] }] = await Promise.all([
+      this.#ctx.agent.get({ agentID }),
+      this.info(session),
+    ])
+    return {
+      rules: [...data.permissions, ...permissions].map(({ action, resource, effect }) => [
+        action,
+        resource,
+        effect,
+      ]),
+    }
   }
 
   /** The same id twice is one message. */
@@ -31,7 +40,11 @@ export class Sessions {
   /** What Python needs of the messages to tell where turns begin and end. It holds none of the text. */
   async outlines(sessionID) {
     const messages = await this.#ctx.session.context({ sessionID })
-    return messages.map(({ type, time, metadata }) => ({ type, created: time.created, plugin: metadata?.plugin }))
+    return messages.map(({ type, time, metadata }) => ({
+      type,
+      created: time.created,
+      plugin: metadata?.plugin,
+    }))
   }
 
   async lastWords(sessionID) {

@@ -35,7 +35,10 @@ function outcomeOf(event, inScript) {
     return { read: () => (isText ? result.output : (JSON.stringify(result.output) ?? "")), apply }
   }
   const parts = typeof result.content === "string" ? [{ type: "text", text: result.content }] : result.content
-  return { read: () => textOf(parts), apply: (change) => Object.assign(result, { content: changedParts(parts, change) }) }
+  return {
+    read: () => textOf(parts),
+    apply: (change) => Object.assign(result, { content: changedParts(parts, change) }),
+  }
 }
 
 /**
@@ -49,7 +52,8 @@ export async function hookTools(hub, ctx, preparations) {
   function callBehind({ command, cwd }) {
     const shells = [...calls.open].filter((open) => open.call.kind === "shell")
     const same = shells.filter(({ running }) => running?.command === command)
-    const here = ({ running }) => resolve(ctx.location.directory, `${running.workdir ?? ""}`) === resolve(ctx.location.directory, cwd)
+    const here = ({ running }) =>
+      resolve(ctx.location.directory, `${running.workdir ?? ""}`) === resolve(ctx.location.directory, cwd)
     const waiting = ({ started }) => !started
     const open = same.filter(waiting).find(here) ?? same.find(waiting) ?? same[0] ?? shells.find(waiting)
     return open && Object.assign(open, { started: true })
