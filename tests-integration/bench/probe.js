@@ -7,13 +7,14 @@ let cat
 const echo = () =>
   new Promise((resolve) => {
     cat ??= spawn("cat")
-    cat.stdout.once("data", () => resolve())
+    cat.stdout.once("data", resolve)
     cat.stdin.write("\n")
   })
 
 export function probe(plugin, planFile, marksFile) {
-  const timed = (stage, hook) =>
-    async function (...args) {
+  const timed =
+    (stage, hook) =>
+    async (...args) => {
       const plan = JSON.parse(readFileSync(planFile, "utf8"))
       if (plan.stage !== stage) return hook(...args)
       const copies = Array.from({ length: plan.repeats }, () => args.map((arg) => ({ ...arg })))

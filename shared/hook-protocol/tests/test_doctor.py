@@ -30,7 +30,7 @@ class Patient(Plugin[Settings]):
 def patient(user, monkeypatch):
     """A one-file plugin, installed globally."""
     target = f"{user.write(user.home / 'patient.py', SOURCE)}:Patient"
-    monkeypatch.setattr("opencode_hook_protocol.launcher.target_of", lambda _: target)
+    monkeypatch.setattr("opencode_hook_protocol.cli.launcher.target_of", lambda _: target)
     plugin = resolve(target)
     user.has_host(2)
     run(plugin, "install")

@@ -5,8 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from opencode_hook_protocol import ChangeCall
-from opencode_hook_protocol.calls import FileChange
+from opencode_hook_protocol import ChangeCall, FileChange
 from opencode_hook_protocol.paths import Resolver
 
 from . import edit, words

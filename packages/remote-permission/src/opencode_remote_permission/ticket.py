@@ -103,7 +103,7 @@ class Tickets:
         self._issued: dict[str, None] = {}
 
     def issue(self, token: str) -> str:
-        """A request keeps its token in a restarted worker, so a card sent before still answers it."""
+        """A request keeps its token in a restarted worker, so an earlier card still answers it."""
         token = token or secrets.token_hex(24)
         self._issued[token] = None
         if len(self._issued) > MAX_REMEMBERED:

@@ -49,8 +49,27 @@ interface Judgement {
   shell?: Record<string, { variables?: Record<string, string | null>; wrapper?: string[] }>
 }
 
+/** What a window says of itself, every ten seconds and at each change. */
+interface WindowReport {
+  id: string
+  host?: string
+  pid?: number
+  session?: string | null
+  closed?: boolean
+  command?: { name: string; text: string }
+}
+
 /** `died`: the worker ended first. `shared`: it served other plugins too. */
 type Failure = Error & { explained?: boolean; died?: boolean; hung?: boolean; shared?: boolean }
+
+/** The parameters of a question from Python. Only `send` has a message. */
+interface Question {
+  session: string
+  limit?: number | null
+  text: string
+  key: string
+  again: boolean
+}
 
 /** What the core needs of one host version, in one project. */
 interface Host {
@@ -60,5 +79,5 @@ interface Host {
   /** Values that change when the session's tools or rules do. Without one, Python keeps nothing. */
   stamps(session: string): { tools?: string; rules?: string }
   /** The answers to Python's questions, by the wire's method name. */
-  answers: Record<string, (params: any, plugin: string) => Promise<unknown>>
+  answers: Record<string, (params: Question, plugin: string) => Promise<unknown>>
 }

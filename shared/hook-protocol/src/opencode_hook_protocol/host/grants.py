@@ -53,9 +53,16 @@ def _outside_rules(permission: Permission) -> list[tuple[str, str]]:
 def _granting(
     permission: Permission, folders: list[str], user_rules: list[tuple[str, str]]
 ) -> dict[str, Any]:
-    """The grants, then the user's rules again from the first deny on, so that each deny holds."""
+    """The grants, then the user's rules again from the first deny on, so that each deny holds.
+
+    What another plugin has granted already is granted again.
+    """
     others = dict(_by_key(permission))
-    rules: dict[str, str] = dict(others.pop(KEY, {}))  # another plugin's grants
+    own = {pattern for pattern, effect in user_rules if effect == "allow"}
+    earlier = [key for key, effect in others.pop(KEY, {}).items() if effect == "allow"]
+    reopened = [os.path.dirname(key) for key in earlier if key.endswith("/*") and key not in own]
+    folders = reopened + folders
+    rules: dict[str, str] = {}
 
     def append(pattern: str, effect: str) -> None:
         rules.pop(pattern, None)

@@ -19,8 +19,8 @@ export class Hub {
   calls = new Calls(this)
   requests = new Prompts(this, "remote", "permission_ended")
   questions = new Prompts(this, "answer", "questions_ended")
-  /** @type {Host} */
-  host
+  /** The adapter sets it before the first plugin joins. */
+  host = /** @type {Host} */ (/** @type {unknown} */ (undefined))
   /** @type {any} What the adapter shares among the plugins. */
   adapter
   #project

@@ -1,7 +1,8 @@
 // One plugin in one project directory: keeps it loaded, and speaks for it when it cannot run.
-import { readFileSync, statSync } from "node:fs"
+import { statSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
-import { log, store, visible } from "./files.js"
+import { isDeepStrictEqual } from "node:util"
+import { keep, kept, log, visible } from "./files.js"
 import { enrol, newerPlugin } from "./shared.js"
 import { failure, WIRE, workerFor } from "./worker.js"
 
@@ -12,6 +13,8 @@ const REQUEST_SENT_MS = 100
 const RETRY_WAIT_MS = 1000
 const STEADY_MS = 2000
 const MAX_PAUSE_MS = 60_000
+/** What to assume of a plugin whose manifest is lost, until Python has written another. */
+const UNKNOWN = { topics: ["before.*"], onFailure: "refuse", deadline: 10, tools: [], commands: [] }
 
 export class Member {
   /** @type {Manifest} */
@@ -40,11 +43,10 @@ export class Member {
     this.options = options
     this.#hub = hub
     this.#show = show
-    const file = `${launcher.folder}manifest.json`
-    this.manifest = JSON.parse(readFileSync(file, "utf8"))
+    this.manifest = { ...UNKNOWN, ...kept(launcher, "manifest.json") }
     this.#topics = new Set(this.manifest.topics)
     const changed = (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity
-    const written = changed(file)
+    const written = changed(`${launcher.folder}manifest.json`)
     this.stale = this.manifest.wire !== WIRE || this.manifest.sources.some((each) => changed(each) > written)
     setTimeout(() => this.#seat || this.start(), QUIET_MS).unref()
   }
@@ -163,8 +165,8 @@ export class Member {
         ...plugin,
         project: { id, ...host.layout },
       })
-      if (this.stale || JSON.stringify(manifest) !== JSON.stringify(this.manifest))
-        store(this.launcher, "manifest.json", manifest)
+      if (this.stale || !isDeepStrictEqual(manifest, this.manifest))
+        keep(this.launcher, "manifest.json", manifest)
       Object.assign(this, { manifest, settings, stale: false, loaded: true })
       this.#topics = new Set(topics)
       for (const listener of this.onLoad) listener()

@@ -46,7 +46,7 @@ export class Presence {
   }
 
   /** A window's report. Returns the text of the command that it carries, if any. */
-  async window({ id, host, pid, session, closed, command }) {
+  async window(/** @type {WindowReport} */ { id, host, pid, session, closed, command }) {
     const root = session ? await this.#hub.root(session).catch(() => undefined) : undefined
     // A window makes its session just before it sends the first prompt, which must stay the first.
     while (Date.now() < root?.time.created + FIRST_PROMPT_MS && !this.#active.get(root.id)?.began)

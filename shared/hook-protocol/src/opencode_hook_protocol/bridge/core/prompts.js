@@ -28,7 +28,7 @@ export class Prompts {
     const wanted = () => this.#open.has(data.id)
     const consult = async (member) => {
       const token = randomBytes(24).toString("hex")
-      const { answer } = await ask(member, this.#topic, { ...data, token }, { wanted })
+      const { answer } = await ask(member, this.#topic, { ...data, token }, wanted)
       while (prompt.delivery && wanted()) await prompt.delivery
       if (!answer || !wanted()) return
       prompt.delivery = deliver(answer)

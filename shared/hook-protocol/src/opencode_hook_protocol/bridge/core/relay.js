@@ -8,10 +8,10 @@ const MAX_DEATHS = 3
 /**
  * Each worker gets the `state` that the last one left. Never rejects.
  * @param {Member[]} members
- * @param {{wanted?: () => boolean}} [options] A request that waits for a person says if it still does.
+ * @param {() => boolean} [wanted] A request that waits for a person says if it still does.
  * @returns {Promise<{state: any, failures: {member: Member, reason: string}[]}>}
  */
-export async function relay(members, method, data, state = {}, { wanted } = {}) {
+export async function relay(members, method, data, state = {}, wanted = undefined) {
   const failures = []
   const left = new Map(members.map((member) => [member, 0]))
 
@@ -55,8 +55,12 @@ export async function relay(members, method, data, state = {}, { wanted } = {}) 
   return { state, failures }
 }
 
-/** One plugin's `answer`, or the `failure` that kept it from giving one. */
-export async function ask(/** @type {Member} */ member, topic, data, options = {}) {
-  const { state, failures } = await relay([member], topic, data, {}, options)
+/**
+ * One plugin's `answer`, or the `failure` that kept it from giving one.
+ * @param {Member} member
+ * @param {() => boolean} [wanted]
+ */
+export async function ask(member, topic, data, wanted) {
+  const { state, failures } = await relay([member], topic, data, {}, wanted)
   return { answer: state.answer, failure: failures[0]?.reason }
 }

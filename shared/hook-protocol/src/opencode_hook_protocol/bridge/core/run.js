@@ -20,5 +20,6 @@ export function servesStandaloneRun() {
     process.platform === "linux"
       ? readFileSync(`/proc/${process.ppid}/cmdline`, "utf8").split("\0")
       : execFileSync("ps", ["-o", "args=", "-p", `${process.ppid}`], { encoding: "utf8" }).split(/\s/)
-  return (standalone ??= process.argv.includes("--stdio") && isRun(parent()))
+  standalone ??= process.argv.includes("--stdio") && isRun(parent())
+  return standalone
 }

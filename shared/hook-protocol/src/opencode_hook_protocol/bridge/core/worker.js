@@ -33,8 +33,9 @@ export function workerFor(launcher) {
 function start(program, args) {
   // Detached, so that Ctrl-C and the terminal stay OpenCode's.
   const child = spawn(program, args, { cwd: "/", detached: true })
-  /** @type {any} */ for (const handle of [child, child.stdin, child.stdout, child.stderr])
-    (handle)?.unref?.()
+  /** @type {any[]} */
+  const handles = [child, child.stdin, child.stdout, child.stderr]
+  for (const handle of handles) handle?.unref?.()
   return child
 }
 

@@ -1,7 +1,8 @@
 // The hosts run one program as the shell. To put a wrapper before the shell, that program is a script.
 import { createHash } from "node:crypto"
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
+import { replaceFile } from "./files.js"
 
 export const WRAPPER = "OPENCODE_PYTHON_WRAPPER"
 
@@ -14,7 +15,6 @@ export function wrapperScript(/** @type {Launcher} */ launcher, shell) {
   const script = join(dirname(launcher.log), "shells", digest, basename(shell))
   if (existsSync(script)) return script
   mkdirSync(dirname(script), { recursive: true, mode: 0o700 })
-  writeFileSync(`${script}.${process.pid}`, text, { mode: 0o700 })
-  renameSync(`${script}.${process.pid}`, script)
+  replaceFile(script, text, 0o700)
   return script
 }

@@ -1,8 +1,7 @@
 // A window's side of a plugin: reports where the person is, and runs its commands on one Enter.
 import { randomBytes } from "node:crypto"
-import { readFileSync } from "node:fs"
 import { hostname } from "node:os"
-import { visible } from "../core/files.js"
+import { kept, visible } from "../core/files.js"
 
 const LOOK_MS = 200
 const REPORT_MS = 10_000
@@ -18,7 +17,7 @@ function paged(text, { width, height }) {
 
 /** `ui` is the host's: `renderer`, `place()`, `report(message, place)` and `alert(title, text)`. Returns `leave` and `reportSoon`. */
 export function attend(launcher, ui) {
-  const { topics, commands } = JSON.parse(readFileSync(`${launcher.folder}manifest.json`, "utf8"))
+  const { topics = [], commands = [] } = kept(launcher, "manifest.json")
   if (!commands.length && !topics.includes("event.presence")) return { leave() {}, reportSoon() {} }
   const self = { id: `win_${randomBytes(8).toString("hex")}`, host: hostname(), pid: process.pid }
   let last = { place: {}, at: 0 }
@@ -61,7 +60,7 @@ export function attend(launcher, ui) {
     const editor = ui.renderer.currentFocusedRenderable
     if (key.name !== "return" || key.shift || key.ctrl || key.meta || !editor?.plainText?.startsWith("/"))
       return
-    const [, name, text] = /^\/(\S*)(.*)$/s.exec(editor.plainText)
+    const [, name, text] = /^\/(\S*)(.*)$/s.exec(editor.plainText) ?? []
     if (!commands.some((command) => command.name === name)) return
     key.preventDefault()
     key.stopPropagation()

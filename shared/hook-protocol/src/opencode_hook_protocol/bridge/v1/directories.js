@@ -1,8 +1,8 @@
 // On 1.x, grants must be in the config before the first turn. So that start-up need not wait for
 // Python, they are kept beside the manifest for as long as nothing that they came from has changed.
 import { createHash } from "node:crypto"
-import { readFileSync, statSync } from "node:fs"
-import { store } from "../core/files.js"
+import { statSync } from "node:fs"
+import { keep, kept } from "../core/files.js"
 import { ask } from "../core/relay.js"
 
 const digest = (value) => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32)
@@ -17,14 +17,6 @@ function stamp(path) {
   }
 }
 
-function read(file) {
-  try {
-    return JSON.parse(readFileSync(file, "utf8"))
-  } catch {
-    return {}
-  }
-}
-
 /** @param {import("../core/member.js").Member} member */
 export async function openDirectories(member, layout, config) {
   const agents = Object.entries(config.agent ?? {}).map(([name, agent]) => [name, agent?.permission])
@@ -34,19 +26,19 @@ export async function openDirectories(member, layout, config) {
   const keyOf = (sources) =>
     digest([given, [`${member.launcher.folder}manifest.json`, ...sources].map(stamp)])
   const name = `grants-${digest(layout.directory)}.json`
-  let kept = read(member.launcher.folder + name)
+  let grants = kept(member.launcher, name)
 
   async function renew() {
     const { answer } = await ask(member, "directories", query)
     const fresh = { version: 1, key: answer?.sources && keyOf(answer.sources), ...answer }
-    if (fresh.key && JSON.stringify(fresh) !== JSON.stringify(kept)) store(member.launcher, name, fresh)
-    kept = fresh
+    if (fresh.key && JSON.stringify(fresh) !== JSON.stringify(grants)) keep(member.launcher, name, fresh)
+    grants = fresh
   }
 
-  if (member.stale || kept.version !== 1 || kept.key !== keyOf(kept.sources)) await renew()
+  if (member.stale || grants.version !== 1 || grants.key !== keyOf(grants.sources)) await renew()
   else member.onLoad.push(renew) // for the next start, in case of a change that no stamp shows
   // Fresh objects, because the nested ones are shared with other projects.
-  if (kept.permission) config.permission = kept.permission
-  for (const [name, permission] of Object.entries(kept.agents ?? {}))
+  if (grants.permission) config.permission = grants.permission
+  for (const [name, permission] of Object.entries(grants.agents ?? {}))
     config.agent = { ...config.agent, [name]: { ...config.agent[name], permission } }
 }

@@ -28,7 +28,7 @@ export function followPrompts(hub, client) {
       diff: metadata?.diff,
     }
     const request = { ...facts, ...hub.calls.cause(session, tool?.callID), asked_at: Date.now() / 1000 }
-    const reply = ({ verdict, reason }) =>
+    const reply = ({ verdict, reason = "" }) =>
       post(
         `/permission/${id}/reply`,
         verdict === "allow" ? { reply: "once" } : { reply: "reject", message: reason || "Denied." },

@@ -21,21 +21,33 @@ const EVENTS = [
   "session.deleted",
 ]
 
-/**
- * The first plugin registers the hooks for all. When options change, 2.x unloads that plugin and all
- * that are listed after it, so the first is always the last to go.
- * @param {Launcher} launcher
- */
+/** @param {Launcher} launcher */
 export async function setup(launcher, ctx) {
   const hub = Hub.of(launcher, `${ctx.location.workspaceID} ${ctx.location.directory}`)
-  hub.adapter ??= await connect(hub, ctx)
-  const { sessions, questions, preparations } = hub.adapter
+  hub.adapter ??= { contexts: [], preparations: new Map(), questions: new Questions(hub) }
+  const { contexts, preparations, questions } = hub.adapter
+  if (contexts.push(ctx) === 1) await connect(hub, ctx)
   const member = await hub.join(launcher, ctx.options, (toast) => windows.events.emit("toast", toast))
   const presence = hub.presences.get(member)
   const report = async (message) => ({ text: (await presence?.window(message)) ?? "" })
   const windows = await ctx.rpc.register(windowRpc(launcher), { report })
-  const { tools, commands } = member.manifest
+  await offer(hub, member, ctx)
+  if (hub.wanting("answer")[0] === member) await questions.wrapTool(ctx)
+  if (member.wants("directories")) preparations.set(member, narrowing(member, ctx))
+  return async () => {
+    preparations.delete(member)
+    // The hooks end with the plugin that registered them. As a rule it is the last to be unloaded.
+    const place = contexts.indexOf(ctx)
+    contexts.splice(place, 1)
+    if (place === 0 && contexts.length) await connect(hub, contexts[0])
+    await hub.leave(member)
+    await windows.events.emit("unloading", {}).catch(() => {})
+  }
+}
 
+/** Adds one plugin's tools and commands. */
+async function offer(/** @type {Hub} */ hub, member, ctx) {
+  const { tools, commands } = member.manifest
   if (tools.length)
     await ctx.tool.transform((registry) => {
       for (const { name, description, schema } of tools) {
@@ -49,25 +61,20 @@ export async function setup(launcher, ctx) {
     await ctx.command.transform((registry) => {
       for (const { name, description } of commands) {
         const execute = async ({ sessionID, prompt }) =>
-          sessions.show(sessionID, await presence?.command(name, prompt.text, sessionID))
+          new Sessions(ctx).show(
+            sessionID,
+            await hub.presences.get(member)?.command(name, prompt.text, sessionID),
+          )
         registry.add({ name, description, execute })
       }
     })
-  if (hub.wanting("answer")[0] === member) await questions.wrapTool(ctx)
-  if (member.wants("directories")) preparations.set(member, narrowing(member, ctx))
-  return async () => {
-    preparations.delete(member)
-    await hub.leave(member)
-    await windows.events.emit("unloading", {}).catch(() => {})
-  }
 }
 
-/** @param {Hub} hub */
-async function connect(hub, ctx) {
+/** Registers the hooks that serve all of the hub's plugins. */
+async function connect(/** @type {Hub} */ hub, ctx) {
+  const { preparations, questions } = hub.adapter
   const sessions = new Sessions(ctx)
-  const questions = new Questions(hub)
   const requests = permissions(hub, ctx)
-  const preparations = new Map()
   const steps = new Recent(1000)
   hub.host = {
     layout: { major: 2, directory: ctx.location.directory, worktree: ctx.location.project.directory },
@@ -83,13 +90,11 @@ async function connect(hub, ctx) {
     answers: {
       rules: ({ session }) => sessions.rules(session, steps.get(session).agent),
       tools: async ({ session }) =>
-        steps
-          .get(session)
-          .tools.map(([name, input]) => ({
-            name,
-            tool: name,
-            arguments: Object.keys(input?.properties ?? {}),
-          })),
+        steps.get(session).tools.map(([name, input]) => ({
+          name,
+          tool: name,
+          arguments: Object.keys(input?.properties ?? {}),
+        })),
       session: ({ session }) => sessions.info(session),
       messages: ({ session }) => sessions.outlines(session),
       send: (message, plugin) => sessions.send(message, plugin),
@@ -126,5 +131,4 @@ async function connect(hub, ctx) {
   await ctx.permission.hook("evaluate", requests.evaluate)
   await hookTools(hub, ctx, preparations)
   hub.background("events", follow())
-  return { sessions, questions, preparations }
 }

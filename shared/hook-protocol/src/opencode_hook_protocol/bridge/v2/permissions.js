@@ -9,7 +9,7 @@ import { OUTSIDE } from "./directories.js"
 const keyOf = ({ sessionID, source, action, resources }) =>
   JSON.stringify([sessionID, source?.id, action, resources])
 
-const settle = (event, { verdict, reason }) =>
+const settle = (event, { verdict, reason = "" }) =>
   Object.assign(event, verdict === "allow" ? { effect: "allow" } : { effect: "deny", message: reason })
 
 /** @param {import("../core/hub.js").Hub} hub */

@@ -54,7 +54,7 @@ export async function hookTools(hub, ctx, preparations) {
     const same = shells.filter(({ running }) => running?.command === command)
     const here = ({ running }) =>
       resolve(ctx.location.directory, `${running.workdir ?? ""}`) === resolve(ctx.location.directory, cwd)
-    const waiting = ({ started }) => !started
+    const waiting = (open) => !open.started
     const open = same.filter(waiting).find(here) ?? same.find(waiting) ?? same[0] ?? shells.find(waiting)
     return open && Object.assign(open, { started: true })
   }
