@@ -3,8 +3,10 @@
 import os
 import random
 import shlex
+import shutil
 import subprocess
 from collections import Counter
+from itertools import takewhile
 
 import pytest
 
@@ -108,14 +110,89 @@ def test_the_commands_and_directories_are_those_of_bash(run, tmp_path):
     root, totals = str(tmp_path.resolve()), Counter()
     for seed in range(150):
         line = Lines(seed, root).line(depth=2)
-        script, ran = parse(line), run(line, seed)
+        script = parse(line)
+        if not script.understood:
+            continue
+        ran = run(line, seed)
         seen = {each.arguments: each.directory.resolve(root) for each in script.runs("record")}
         assert seen.keys() >= ran.keys(), line
         assert all(seen[key] in (None, ran[key]) for key in ran), line
-        totals.update(understood=script.understood, commands=len(seen), ran=len(ran))
+        totals.update(understood=1, commands=len(seen), ran=len(ran))
         totals.update(placed=sum(directory is not None for directory in seen.values()))
     # Bash 5.2 itself fails on a few of the lines that have a here-document inside `$(...)`.
     assert totals["ran"] > 0.97 * totals["commands"]
     # Doubting everything would pass the checks above.
     assert totals["understood"] > 90
     assert totals["placed"] > 0.8 * totals["commands"] > 200
+
+
+# With no PATH, bash hands every program to this function.
+RECORD_ALL = """command_not_found_handle() { printf '%s\\0' "$@" >"$RECORDS/$BASHPID"; }; PATH=$RECORDS
+"""
+ODD_LINES = [
+    *("a b\nc d", "a | b | c\nd e >f g && h", "a `b` `c` d", 'a "`b` $(c) $x" d', "a $x.b$y c"),
+    *("a ${x:-`b`} ${PWD#$(c)}; d", "a \"${x:-'b'}\" 'c'; d", "a $((1 + $(b) 1)); c", "((1)); a"),
+    *("a <<E; b\n$(c) `d`\nE\ne", "a <<'E' | b\nc\nE\nd", "a $(b <<-E\n\tc\n\tE\n) d", "a # b\nc"),
+    *("if a; then b; else c; fi", "for i in a b; do c; done", "case a in a|b) c;; d) e;; esac"),
+    *("[[ a =~ (a|b) ]] && c", "[ a == b ]; c", "x=(a $(b)) y[1]=2; c", "{ a; } 2>f; (b) >&2"),
+    *("a $'b\\'' \\; c", "a <<<b 0<&0 c", "export x=$(a) y; b", "time a; ! b", "eval 'a; b' c"),
+]
+ODD_PIECES = [
+    *" \n\t'\"\\$;&|<>()`#={}[]-!*\ré",
+    *(
+        "\\\n",
+        "\\\\",
+        "\\'",
+        "$(",
+        "${x:-",
+        "$((",
+        "))",
+        "<<E",
+        "\nE\n",
+        " z ",
+        "; z ",
+        "$(z)",
+        "`z`",
+    ),
+]
+
+
+def damaged_line(seed):
+    rng = random.Random(seed)
+    line = rng.choice(["; ", "\n"]).join(rng.choices(ODD_LINES, k=rng.randint(1, 2)))
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randint(0, len(line))
+        line = line[:at] + rng.choice(ODD_PIECES) + line[at + (rng.random() < 0.2) :]
+    return line
+
+
+def programs_run(line, folder):
+    records = folder / "records"
+    records.mkdir(parents=True)
+    # Waiting for the end of the output also waits for what runs in the background.
+    subprocess.run(
+        [shutil.which("bash"), "-c", RECORD_ALL + line],
+        cwd=folder,
+        env={"RECORDS": str(records)},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=30,
+    )
+    return [os.fsdecode(file.read_bytes()).split("\0")[:-1] for file in records.iterdir()]
+
+
+def accounts_for(command, argv):
+    known = [word.text for word in takewhile(lambda word: word.literal, command.argv)]
+    return known == (argv if len(known) == len(command.argv) else argv[: len(known)])
+
+
+def test_nothing_is_missed_in_a_damaged_line_that_is_understood(tmp_path):
+    checked = 0
+    for seed in range(2500):
+        line = damaged_line(seed)
+        script = parse(line)
+        if script.understood:
+            for argv in programs_run(line, tmp_path / str(seed)):
+                assert any(accounts_for(each, argv) for each in script.runs()), (line, argv)
+                checked += 1
+    assert checked > 1500

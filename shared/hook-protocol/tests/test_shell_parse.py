@@ -31,11 +31,17 @@ def word(written):
         ("a 1 && b | c; d & e\nf", ["a 1", "b", "c", "d", "e", "f"]),
         ("A=1 >f a 2>&1 b <g c", ["a b c"]),
         ("A=1 B=2\nb", ["b"]),
+        ("'A'=1 b", ["A=1 b"]),
         ("a | b | c\nd 2>&1 && e", ["a", "b", "c", "d", "e"]),
         ("a '$(b)' \\`c\\` # ; d", ["a $(b) `c`"]),
         ("V=`a` W=`b \\`c\\``", ["a", "c", "b `c`"]),
-        ("V=${x:-`a`}${x#$(b)}${x:-<(c)}", ["a", "b", "c"]),
-        ("V=\"${x:-'$(a)'}\" W=${x:-'$(b)'}", ["a"]),
+        ("V=${x:-`a`}${x#$(b)}${x:-${y%$(c ')')}}", ["a", "b", "c )"]),
+        ("V=$(a `b` `c`)", ["b", "c", "a `b` `c`"]),
+        ("a $x/b$y c\\\nd \\  [ ] {}\n\\e", ["a $x/b$y cd   [ ] {}", "e"]),
+        ("[ a == b ] && [ a > b ]", ["[ a == b ]", "[ a ]"]),
+        ("a <<A <<-B; b &\n$(c)\nA\n\t`d`\n\tB\ne", ["c", "d", "a", "b", "e"]),
+        ("a '<<E x'\nb\nE", ["a <<E x", "b", "E"]),
+        ("V=\"$(a <<'E'\nit's )\nE\n)\"", ["a"]),
         ("a <<E\n E\n$(b) `c` \\$(d)\nE\ne", ["b", "c", "a", "e"]),
         ("a <<'E'\n$(b)\nE", ["a"]),
         ("a <<E\nx\\\nE\nb\nE", ["a"]),
@@ -43,7 +49,7 @@ def word(written):
         ("for x in do $(a); do b; done; for ((;;)); do c; done", ["a", "b", "c"]),
         ("case $(a) in b|c) d;; (e) f;; esac", ["a", "d", "f"]),
         ("[[ a < b && -f $(c) ]] || (( 1 << $(d) ))", ["c", "d"]),
-        ("time -p { a; }; ! b", ["a", "b"]),
+        ("time (a); ! b", ["a", "b"]),
         ("bash -o pipefail -lc 'a; b' c", ["a", "b", "bash -o pipefail -lc a; b c"]),
         ("eval a '; b'", ["a", "b", "eval a ; b"]),
         ("sh <<'E'\na\nE", ["a", "sh"]),
@@ -58,8 +64,23 @@ def test_what_runs(command, expected):
     assert parse(command).understood
 
 
-def test_quoted_parentheses_do_not_make_subshells_look_like_arithmetic():
-    assert argvs('((a "("); (b ")" ))') == ["a (", "b )"]
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("time { x; }", "a ${b:-<(x)}", "a \"${b:-'$(x)'}\"", '((a "("); (x ")" ))'),
+        *("a ${b#{}; x; a }", "a\\\n#b; x", "a[1 + 1]=b x", ">&-x", "a $(b <<E\nE)\nx\nE\n)"),
+    ],
+)
+def test_where_the_tree_would_hide_a_command_there_is_a_doubt(command):
+    assert "syntax" in parse(command).doubts
+
+
+@pytest.mark.parametrize(
+    "command", ["time { x; }", "a; fi; x", "a (; x", "x; " + "a b;" * 20_000], ids=len
+)
+def test_programs_are_seen_in_what_is_not_understood(command):
+    assert parse(command).runs("x")
+    assert not parse(command).understood
 
 
 def test_a_command_keeps_all_its_pieces():
@@ -194,6 +215,10 @@ def test_paths_are_seen_however_deep_or_long(opening):
     command = opening * (70_000 // len(opening)) + " cat /k"
     assert not parse(command).understood
     assert "/k" in {named.path for named in named_paths(command, "/p")}
+
+
+def test_paths_are_seen_in_what_is_too_long_to_split():
+    assert "/p/k" in {named.path for named in named_paths("a;" * 70_000 + "cat 'k'", "/p")}
 
 
 def test_a_huge_heredoc_is_understood():

@@ -1,34 +1,68 @@
-"""Where the text of a here-document ends."""
+"""Finds the lines that may be the text of a here-document.
+
+They may be huge, and the grammar ends some of them early, so it is not shown them. Its tree then
+says which `<<` is really an operator.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterator
+from typing import NamedTuple
 
-from .commands import Redirection
-
+_OPENING = re.compile(
+    r"""<<(?<!<<<)(-?)[ \t]*+('[^'\n]*+'|"[^"\\$`\n]*+"|\\?[\w.:@%+=!/-]++)(?=[ \t\n;&|<>)])"""
+)
 _LINE = re.compile(r"[^\n]*")
 _CONTINUED_LINE = re.compile(r"(?:[^\n\\]++|\\.?)*+", re.S)
+_MAX_UNCLOSED = 16
+"""Each `<<` that nothing closes, such as a shift in a quoted program, costs a pass of the text."""
 
 
-def is_quoted(redirection: Redirection) -> bool:
-    """Whether the shell leaves the text as it is."""
-    return any(part.quote for part in redirection.target.parts)
+class Heredoc(NamedTuple):
+    operator: int
+    """Where its `<<` stands."""
+    line_end: int
+    """Where the line of the `<<` ends."""
+    start: int
+    end: int
+    after: int
+    """Where the closing line ends."""
+    delimiter: str
+    quoted: bool
 
 
-def closing_line(text: str, position: int, redirection: Redirection) -> tuple[int, int] | None:
-    """The start of the line that closes the here-document at `position`, and that of the next."""
-    lines = _LINE if is_quoted(redirection) else _CONTINUED_LINE
-    indent = "\t" if redirection.operator == "<<-" else ""
-    while position < len(text) and (line := lines.match(text, position)):
-        if line[0].replace("\\\n", "").lstrip(indent) == redirection.target.text:
-            return position, min(line.end() + 1, len(text))
-        position = line.end() + 1
+def candidates(text: str, rejected: Container[int]) -> Iterator[Heredoc]:
+    """What would be here-documents if every `<<` were an operator, but for those at `rejected`."""
+    position, line_end, after, unclosed = 0, -1, -1, 0
+    while unclosed < _MAX_UNCLOSED and (opening := _OPENING.search(text, position)):
+        position = opening.end()
+        if line_end < opening.start() < after:
+            position = after
+            continue
+        if opening.start() in rejected:
+            continue
+        if position > line_end:
+            line_end = after = _end_of(_CONTINUED_LINE, text, position)
+        written = opening[2]
+        delimiter = written[1:-1] if written[0] in "'\"" else written.removeprefix("\\")
+        quoted = delimiter != written
+        if closing := _closing_line(text, after + 1, delimiter, quoted, "\t" * len(opening[1])):
+            yield Heredoc(opening.start(), line_end, after + 1, *closing, delimiter, quoted)
+            after = closing[1]
+        else:
+            unclosed += 1
+
+
+def _end_of(line: re.Pattern[str], text: str, start: int) -> int:
+    found = line.match(text, start)
+    return found.end() if found else start
+
+
+def _closing_line(
+    text: str, start: int, delimiter: str, quoted: bool, indent: str
+) -> tuple[int, int] | None:
+    while start < len(text):
+        end = _end_of(_LINE if quoted else _CONTINUED_LINE, text, start)
+        if text[start:end].replace("\\\n", "").lstrip(indent) == delimiter:
+            return start, end
+        start = end + 1
     return None
-
-
-def without(text: str, bodies: Iterable[tuple[int, int]]) -> str:
-    """The text with its here-documents emptied. They may be huge, and have no grammar."""
-    pieces, position = [], 0
-    for start, end in bodies:
-        pieces.append(text[position:start])
-        position = max(position, end)
-    return "".join(pieces) + text[position:]

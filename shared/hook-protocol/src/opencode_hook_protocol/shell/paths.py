@@ -13,6 +13,7 @@ from .directories import MAX_PATH, Directory, locate
 from .reader import parse
 
 _FRAGMENT = re.compile(r"""[^\s;&|<>()`'"=,:\[\]]++""")
+_QUOTES = frozenset("'\"")
 _ROOTED = ("/", "~", "$HOME", "${HOME}", "$XDG_")
 _VALUE = re.compile(r"-*+\w[\w-]*+=(.+)|-\w(/.+)")
 _INTERPRETER = re.compile(r"(?P<shell>(?:ba|z|da|k|fi)?sh|eval)|python[\d.]*|node|bun|perl|ruby")
@@ -30,7 +31,7 @@ class NamedPath(NamedTuple):
 def named_paths(command: str, workdir: str) -> Iterator[NamedPath]:
     """Also for a command that is not understood, and by the best guess at each directory."""
     script = parse(command)
-    broken = not script.doubts.isdisjoint(("syntax", "depth"))
+    broken = not script.doubts.isdisjoint(("syntax", "length", "depth"))
     guesses: dict[Directory, str] = {}
     for each in script.commands:
         for names, words, redirected, directory in _groups(each, broken):
@@ -59,10 +60,10 @@ def _groups(
         words = [word.text for word in command.words]
         argv = ["[[", *words] if command.compound == "test" else []
     yield _names(words, interpreter), argv, False, command.directory
-    if broken:  # an opening that is never closed takes the commands after it into its word
+    if broken:  # a word may then hold quotes, or the commands after an unclosed opening
         for word in (*command.words, *(each.target for each in command.redirections)):
-            if not word.literal or "=(" in word.text:
-                yield _FRAGMENT.findall(word.text), [], False, outside
+            if not word.literal or not _QUOTES.isdisjoint(word.text):
+                yield (found[0] for found in _FRAGMENT.finditer(word.text)), [], False, outside
     if command.assignments:
         yield _names([word.text for word in command.assignments], interpreter), argv, False, outside
     for redirection in command.redirections:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from .commands import Command, Construct, Doubt, Script
 from .directories import MOVES, Position, enter
-from .scanner import MAX_DEPTH
-from .statements import Block, Statement, Statements
+from .statements import Block, Statement, block_of
+from .tokens import MAX_DEPTH, Budget, Tokenizer
 from .words import Word
 from .wrappers import SHELLS, Unwrapped, name_of, script_of, unwrap
 
 _LONG = 16_384
 """Of longer commands only the last is remembered, since a parse is far larger than its text."""
 _REREADS = 4
-"""Nested scripts may come to so many times the command's length, and `_LONG` more."""
+"""All that is parsed may come to so many times the command's length, and `_LONG` more."""
 _PIPES = ("|", "|&")
 _RUN_SCRIPTS = SHELLS | {"eval", "trap"}
 _SAME_SHELL = frozenset({"builtin", "command", "time", "!"})
@@ -33,11 +33,11 @@ def parse(command: str) -> Script:
 
 
 def _parse(command: str) -> Script:
-    statements = Statements(command, (0, len(command)), depth=0)
     reader = _Reader(command)
-    reader.block(statements.read(), Position(), ())
-    doubts = frozenset(statements.doubts | reader.doubts)
-    return Script(command, tuple(reader.commands), tuple(statements.comments), doubts)
+    tokenizer = Tokenizer(command, (0, len(command)), 0, reader.budget)
+    reader.block(block_of(tokenizer.read(), reader.doubts), Position(), ())
+    doubts = frozenset(tokenizer.doubts | reader.doubts)
+    return Script(command, tuple(reader.commands), tuple(tokenizer.comments), doubts)
 
 
 _parse_short = functools.lru_cache(maxsize=8)(_parse)
@@ -71,7 +71,7 @@ class _Reader:
         self.commands: list[Command] = []
         self.doubts: set[Doubt] = set()
         self._source = source
-        self._budget = _REREADS * len(source) + _LONG
+        self.budget = Budget(_REREADS * len(source) + _LONG)
         self._functions: set[str] = set()
         self._cd_is_altered = False
 
@@ -134,7 +134,7 @@ class _Reader:
             # It runs wherever it is called from.
             self._functions.update(word.text for word in statement.words)
             start = position.doubted()
-            moved = self.block(statement.blocks[0], start, within)
+            moved = self.block([each for body in statement.blocks for each in body], start, within)
             return position if moved is start else moved
         count, after = len(self.commands), position
         for block in statement.blocks:
@@ -156,6 +156,8 @@ class _Reader:
         self, statement: Statement, found: Unwrapped, position: Position, within: Within
     ) -> Position:
         name, program = found.argv[0], name_of(found.argv[0])
+        if "[" in name.text[1:] and not name.wild:  # to bash, `a[1 + 1]=b` is one word
+            self.doubts.add("syntax")
         if not found.certain or name.computed or name.wild or program == "alias":
             self.doubts.add("program")
             return position.doubted()
@@ -182,8 +184,7 @@ class _Reader:
             "".join("$_" if part.kind == "substitution" else part.text for part in word.parts)
             for word in words
         )
-        self._budget -= len(code)
-        if len(within) >= MAX_DEPTH or self._budget < 0:
+        if len(within) >= MAX_DEPTH or self.budget.left < 0:
             self.doubts.add("depth")
             return position.doubted()
         span = words[0].start, words[-1].end
@@ -192,9 +193,10 @@ class _Reader:
             if self._source.startswith(code, start, span[1]):
                 span = start, start + len(code)
                 break
-        statements = Statements(code, span, len(within))
-        moved = self.block(statements.read(), position, within)
-        if statements.doubts or not all(word.literal for word in words):
+        tokenizer = Tokenizer(code, span, len(within), self.budget)
+        tokens = tokenizer.read()
+        moved = self.block(block_of(tokens, tokenizer.doubts), position, within)
+        if tokenizer.doubts or not all(word.literal for word in words):
             self.doubts.add("script")
             return moved.doubted()
         return moved

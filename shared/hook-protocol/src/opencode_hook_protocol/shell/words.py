@@ -50,9 +50,9 @@ class Word(NamedTuple):
         return unquoted[0] == "~" or (is_assignment(self) and "=~" in unquoted.replace(":", "="))
 
     def _unquoted(self) -> str:
-        """The text, with a `_` in place of each part that is quoted or computed."""
+        """The text, with a `%` in place of each part that is quoted or computed."""
         return "".join(
-            [text if kind == "text" and not quote else "_" for kind, text, quote in self.parts]
+            [text if kind == "text" and not quote else "%" for kind, text, quote in self.parts]
         )
 
 
