@@ -31,6 +31,7 @@ def word(written):
         ("a 1 && b | c; d & e\nf", ["a 1", "b", "c", "d", "e", "f"]),
         ("A=1 >f a 2>&1 b <g c", ["a b c"]),
         ("A=1 B=2\nb", ["b"]),
+        ("sh <<-E\n\ta 'b\n\tc'\n\tE", ["a b\nc", "sh"]),
         ("'A'=1 b", ["A=1 b"]),
         ("a | b | c\nd 2>&1 && e", ["a", "b", "c", "d", "e"]),
         ("a '$(b)' \\`c\\` # ; d", ["a $(b) `c`"]),
@@ -173,6 +174,7 @@ def test_spans_count_characters_of_the_whole_line(line, written):
         ("f() { x; }", None),
         ("f() { cd a; }; f; x", None),
         ("source f; x", None),
+        ("A=1 time cd a; x", None),
         ("CDPATH=/w; cd a; x", None),
     ],
 )
@@ -185,7 +187,8 @@ def test_where_a_command_runs(command, expected, monkeypatch):
     ("command", "doubt"),
     [
         *((each, "syntax") for each in ("a 'b", "a |", "(a", "a; fi", "a <<E\nb", "a >", "a\0")),
-        ('a "$\\\n(b)"', "syntax"),
+        *((each, "syntax") for each in ('a "$\\\n(b)"', "a $'b\\'")),
+        *((each, "program") for each in ("time -v a", "A=1 ! a")),
         *((each, "program") for each in ("$a b", "a* b", "env -S 'a b' c", "nice -n $n a")),
         *((each, "script") for each in ('eval a "$b"', "a | sh", "sh -c '('", "xargs sh -c a")),
         *((each, "script") for each in ("a['$(b)']=1", "x='a[`b`]'; ((x))", "let 'a[$(b)]'")),

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from .commands import Doubt
-from .quoting import backslashed
+from .quoting import backslashed, decode
 from .words import Part, Quote
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-CLOSERS = {"$(": ")", "${": "}", "$[": "]"}
+EXPANSIONS = {"expansion", "arithmetic_expansion", "command_substitution", "process_substitution"}
+TWO_PARENTHESES = re.compile(r"\$?\((?:\\\n)*+\(")
+
+_CLOSERS = {"$(": ")", "${": "}", "$[": "]"}
 _MAX_TRIES = 32
 """So many closing brackets are tried as the end of an expansion that the tree hides."""
 _SPECIAL = re.compile(
@@ -21,6 +24,7 @@ _SPECIAL = re.compile(
     r"|`(?P<backticks>(?:[^`\\]++|\\.)*+)`|(?P<opening>\$[({\[])|(?P<stray>`|\$\\\n)",
     re.S | re.A,
 )
+_ANSI_C = re.compile(r"\$'(?:[^'\\]++|\\.)*+'", re.S)
 _BACKTICK_ESCAPE = re.compile(r"\\(?:([$`\\])|\n)")
 # Text that cannot end the brackets around it sooner or later than the tree has it.
 _IN_BRACES = re.compile(r"""(?:[^'"}<>]|[<>](?!\()|'[^']*+'|"[^"]*+")*+""")
@@ -44,15 +48,15 @@ class Token:
 
 
 class Expander(ABC):
-    """Adds stretches of `text` to words. What needs a tree is left to the subclass."""
+    """Adds stretches of `text` to words. The commands in them are left to the subclass."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.doubts: set[Doubt] = set()
 
     @abstractmethod
-    def _expansion(self, word: Token, node: "Node", start: int, quote: Quote) -> None:
-        """Adds an expansion that the tree has a node for."""
+    def _enclosed(self, node: "Node", start: int, end: int) -> list[Token]:
+        """The tokens between the parentheses of a substitution or an array."""
 
     @abstractmethod
     def _reread(self, code: str, start: int, end: int) -> tuple[list[Token], set[Doubt]]:
@@ -61,6 +65,61 @@ class Expander(ABC):
     def _require(self, trusted: object) -> None:
         if not trusted:
             self.doubts.add("syntax")
+
+    def _is_backticks(self, node: "Node") -> bool:
+        """The tree joins two of them, and does not know their escapes. So they are reread."""
+        return node.type == "command_substitution" and self.text[node.end_byte - 1] == "`"
+
+    def _extend(self, word: Token, node: "Node", start: int, end: int) -> None:
+        kind, text = node.type, self.text
+        if kind == "raw_string":
+            word.parts.append(Part("text", text[start + 1 : end - 1], "'"))
+        elif kind == "ansi_c_string":
+            self._require(_ANSI_C.fullmatch(text, start, end))  # the tree may end it at `\'`
+            word.parts.append(Part("text", decode(text[start + 2 : end - 1]), "$'"))
+        elif kind == "string":
+            self._string(word, node, start, end)
+        elif kind == "array":
+            self._array(word, node, start, end)
+        else:
+            self._expansion(word, node, start, "")
+
+    def _string(self, word: Token, node: "Node", start: int, end: int) -> None:
+        # Such a node may start with the blanks before it.
+        expansions = (each for each in node.named_children if each.type in EXPANSIONS)
+        nodes = {
+            self.text.find("$", each.start_byte, each.end_byte): each
+            for each in expansions
+            if not self._is_backticks(each)
+        }
+        plain = self._interpolate(word, start + 1, end - 1, '"', nodes)
+        self._require(self.text[start] == '"' and '"' not in plain)
+        if not plain:
+            word.parts.append(Part("text", "", '"'))
+
+    def _array(self, word: Token, node: "Node", start: int, end: int) -> None:
+        elements = [each for each in self._enclosed(node, start + 1, end - 1) if each.text != "\n"]
+        self._require(word.parts and all(each.kind == "word" for each in elements))
+        word.parts.append(Part("text", "("))
+        for number, element in enumerate(elements):
+            word.parts += [Part("text", " "), *element.parts] if number else element.parts
+            word.inside += element.inside
+        word.parts.append(Part("text", ")"))
+
+    def _expansion(self, word: Token, node: "Node", start: int, quote: Quote) -> None:
+        end = node.end_byte
+        written = self.text[start:end]
+        self._require(written[:2] in (*_CLOSERS, "<(", ">("))
+        if node.type == "expansion":
+            self._brackets(word, start + 2, end - 1, arithmetic=False)
+            word.parts.append(Part("variable", written, quote))
+        elif node.type == "arithmetic_expansion":
+            self._brackets(word, start + 2, end - 1, arithmetic=True)
+            word.parts.append(Part("arithmetic", written, quote))
+        else:
+            self._require(not TWO_PARENTHESES.match(written))
+            word.inside.append(self._enclosed(node, start + 2, end - 1))
+            word.parts.append(Part("substitution", written, quote))
 
     def _interpolate(
         self,
@@ -112,7 +171,7 @@ class Expander(ABC):
 
     def _hidden_expansion(self, word: Token, start: int, limit: int, quote: Quote) -> int:
         """Adds the shortest text from `start` that is one expansion, and says where that ends."""
-        closer, end = CLOSERS[self.text[start : start + 2]], start
+        closer, end = _CLOSERS[self.text[start : start + 2]], start
         for _ in range(_MAX_TRIES):
             end = self.text.find(closer, end, limit) + 1
             if not end:

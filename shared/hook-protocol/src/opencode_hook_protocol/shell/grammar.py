@@ -36,7 +36,8 @@ _threads = threading.local()
 
 def mask(text: str, blanked: Iterable[tuple[int, int]]) -> str:
     """The text as the grammar should see it, with spaces from each start to its end."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end in (*blanked, (len(text), len(text))):
         pieces += _MASKED.sub(_mask_of, text[position:start]), " " * (end - start)
         position = end

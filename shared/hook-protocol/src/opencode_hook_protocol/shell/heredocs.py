@@ -28,6 +28,8 @@ class Heredoc(NamedTuple):
     """Where the closing line ends."""
     delimiter: str
     quoted: bool
+    indented: bool
+    """It is a `<<-`, which drops the tabs that start each line."""
 
 
 def candidates(text: str, rejected: Container[int]) -> Iterator[Heredoc]:
@@ -44,9 +46,11 @@ def candidates(text: str, rejected: Container[int]) -> Iterator[Heredoc]:
             line_end = after = _end_of(_CONTINUED_LINE, text, position)
         written = opening[2]
         delimiter = written[1:-1] if written[0] in "'\"" else written.removeprefix("\\")
-        quoted = delimiter != written
-        if closing := _closing_line(text, after + 1, delimiter, quoted, "\t" * len(opening[1])):
-            yield Heredoc(opening.start(), line_end, after + 1, *closing, delimiter, quoted)
+        quoted, indented = delimiter != written, bool(opening[1])
+        if closing := _closing_line(text, after + 1, delimiter, quoted, "\t" * indented):
+            yield Heredoc(
+                opening.start(), line_end, after + 1, *closing, delimiter, quoted, indented
+            )
             after = closing[1]
         else:
             unclosed += 1

@@ -110,7 +110,9 @@ class _Reader:
             inner = position._replace(here=directory) if found.moves else position
             moved = self._run(statement, found, inner, within)
             if moved is not inner and all(each[0].text in _SAME_SHELL for each in found.wrappers):
-                after = moved.doubted() if words[0].text == "!" else moved
+                # `!` turns success around, and `time` may be the program of that name.
+                unsure = any(each[0].text in ("!", "time") for each in found.wrappers)
+                after = moved.doubted() if unsure else moved
         self.commands.append(
             Command(
                 words,

@@ -106,7 +106,7 @@ def _redirection(
     target = _word(statement, pending.pop(), "substitution", doubts)
     if operator.text.endswith("&") and target.text.startswith("-") and target.text != "-":
         doubts.add("syntax")  # bash starts a new word after `>&-`
-    body = operator.body and _word(statement, operator.body, "heredoc", doubts)
+    body = _word(statement, operator.body, "heredoc", doubts) if operator.body else None
     statement.redirections.append(Redirection(operator.text, descriptor, target, body))
 
 

@@ -11,23 +11,23 @@ from typing import TYPE_CHECKING
 
 from . import grammar, heredocs
 from .commands import Doubt
-from .expansions import CLOSERS, Expander, Token
-from .quoting import decode
-from .words import Part, Quote
+from .expansions import EXPANSIONS, TWO_PARENTHESES, Expander, Token
+from .words import Part
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 MAX_DEPTH = 32
 """Of constructs inside each other. Each level takes several frames of Python's stack."""
-RESERVED = frozenset("if then elif else fi case esac for select while until do done".split()) | {
-    *("in", "function", "{", "}", "[[", "]]")
+RESERVED = {
+    *("if", "then", "elif", "else", "fi", "case", "in", "esac", "function"),
+    *("for", "select", "while", "until", "do", "done", "{", "}", "[[", "]]"),
 }
 
 _MAX_TOKENS = 2 * grammar.MAX_LENGTH
 """The rest becomes one unknown word, since collecting Python's garbage holds the GIL too."""
 _KEYWORDS = RESERVED | {"(", ")", "((", "))", ";;", ";&", ";;&"}
-_OPERATORS = frozenset("; & && || | |& < > >> <& >& >| &> &>>".split())
+_OPERATORS = {";", "&", "&&", "||", "|", "|&", "<", ">", ">>", "<&", ">&", ">|", "&>", "&>>"}
 _COMPOUNDS = {
     "subshell": "subshell",
     "compound_statement": "group",
@@ -39,8 +39,7 @@ _COMPOUNDS = {
     "function_definition": "function",
     "test_command": "test",
 }
-_EXPANSIONS = {"expansion", "arithmetic_expansion", "command_substitution", "process_substitution"}
-_NESTING = _EXPANSIONS | {"string", "array"}
+_NESTING = EXPANSIONS | {"string", "array"}
 _LEAVES = _KEYWORDS | _OPERATORS | {"raw_string", "ansi_c_string", "comment", "brace_expression"}
 
 _OPERATOR = re.compile(r"<<<|<<-?|<[&>]|>[>&|]|&>>?|&&|\|[|&]|.", re.S)
@@ -48,8 +47,8 @@ _BARE = re.compile(
     r"""(?P<text>(?:[^ \t\n;&|<>()\\`]++|\\'|`[^`]*+`)++)|(?P<continuation>\\\n)|[^ \t]"""
 )
 _NOT_PLAIN = re.compile(r"""[\\$`'"]""")
+_INDENT = re.compile(r"^\t+", re.M)
 _BOUNDARY = " \t\n;&|<>()"
-_TWO_PARENTHESES = re.compile(r"\$?\((?:\\\n)*+\(")
 
 
 @dataclass(slots=True)
@@ -141,10 +140,6 @@ class Tokenizer(Expander):
         self._depth -= 1
         return tokens
 
-    def _is_backticks(self, node: "Node") -> bool:
-        """The tree joins two of them, and does not know their escapes. So they are reread."""
-        return node.type == "command_substitution" and self.text[node.end_byte - 1] == "`"
-
     def _add(self, tokens: list[Token], node: "Node", start: int, end: int) -> int:
         """Adds what `node` stands for, and says where that ends."""
         kind, text = node.type, self.text
@@ -166,7 +161,7 @@ class Tokenizer(Expander):
 
     def _compound(self, node: "Node", start: int, end: int) -> Token:
         construct = _COMPOUNDS[node.type]
-        if _TWO_PARENTHESES.match(self.text, start):
+        if TWO_PARENTHESES.match(self.text, start):
             self._require(construct == "group")
             construct = "arithmetic" if construct == "group" else construct
         self._in_test = construct == "test"
@@ -243,65 +238,15 @@ class Tokenizer(Expander):
             body.parts.append(Part("text", text, "'"))
         else:
             self._interpolate(body, found.start, found.end, '"')
+        if found.indented:
+            body.parts = [part._replace(text=_INDENT.sub("", part.text)) for part in body.parts]
         if self._in_substitution:  # there, bash also takes a line such as `EOF)` for the end
             lines = (line.lstrip("\t") for line in text.split("\n") if ")" in line)
             self._require(not any(line.startswith(found.delimiter) for line in lines))
         return body
 
-    def _extend(self, word: Token, node: "Node", start: int, end: int) -> None:
-        kind, text = node.type, self.text
-        if kind == "raw_string":
-            word.parts.append(Part("text", text[start + 1 : end - 1], "'"))
-        elif kind == "ansi_c_string":
-            word.parts.append(Part("text", decode(text[start + 2 : end - 1]), "$'"))
-        elif kind == "string":
-            self._string(word, node, start, end)
-        elif kind == "array":
-            self._array(word, node, start, end)
-        else:
-            self._expansion(word, node, start, "")
-
-    def _string(self, word: Token, node: "Node", start: int, end: int) -> None:
-        self._depth += 1
-        # Such a node may start with the blanks before it.
-        expansions = (each for each in node.named_children if each.type in _EXPANSIONS)
-        nodes = {
-            self.text.find("$", each.start_byte, each.end_byte): each
-            for each in expansions
-            if not self._is_backticks(each)
-        }
-        plain = self._interpolate(word, start + 1, end - 1, '"', nodes)
-        self._require(self.text[start] == '"' and '"' not in plain)
-        if not plain:
-            word.parts.append(Part("text", "", '"'))
-        self._depth -= 1
-
-    def _array(self, word: Token, node: "Node", start: int, end: int) -> None:
-        elements = [each for each in self._enclosed(node, start + 1, end - 1) if each.text != "\n"]
-        self._require(word.parts and all(each.kind == "word" for each in elements))
-        word.parts.append(Part("text", "("))
-        for number, element in enumerate(elements):
-            word.parts += [Part("text", " "), *element.parts] if number else element.parts
-            word.inside += element.inside
-        word.parts.append(Part("text", ")"))
-
-    def _expansion(self, word: Token, node: "Node", start: int, quote: Quote) -> None:
-        end = node.end_byte
-        written = self.text[start:end]
-        self._require(written[:2] in (*CLOSERS, "<(", ">("))
-        if node.type == "expansion":
-            self._brackets(word, start + 2, end - 1, arithmetic=False)
-            word.parts.append(Part("variable", written, quote))
-        elif node.type == "arithmetic_expansion":
-            self._brackets(word, start + 2, end - 1, arithmetic=True)
-            word.parts.append(Part("arithmetic", written, quote))
-        else:
-            self._require(not _TWO_PARENTHESES.match(written))
-            word.inside.append(self._enclosed(node, start + 2, end - 1))
-            word.parts.append(Part("substitution", written, quote))
-
     def _enclosed(self, node: "Node", start: int, end: int) -> list[Token]:
-        """The tokens in a word's parentheses, where a line end starts no outer here-document."""
+        # A line end in here does not start the outer line's here-documents.
         outer = self._awaited, self._in_substitution, self._in_test
         self._awaited, self._in_substitution, self._in_test = set(), True, False
         tokens = self._tokens(node, start, end)

@@ -104,6 +104,9 @@ def unwrap(words: tuple[Word, ...]) -> Unwrapped:
         familiar = f"{wrapper.switches} {wrapper.valued} {wrapper.moving}".split()
         certain = certain and all(option in familiar for option in options)
         certain = certain and not any(map(_may_split, words[index + 1 : end]))
+        # To bash, `time` is a keyword with one option, and `!` is none after an assignment.
+        certain = certain and not (word.text == "time" and options.keys() - {"-p"})
+        certain = certain and not (word.text == "!" and assignments)
         if end >= len(words):
             break
         moves += filter(None, map(options.get, wrapper.moving.split()))
