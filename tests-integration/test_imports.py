@@ -21,7 +21,7 @@ def imports(file):
 
 def documented():
     text = "".join(page.read_text() for page in PROTOCOL_FOLDER.glob("docs/*.md"))
-    return set(re.findall(r"`@?(\w+)", text))
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
 
 
 def test_every_exported_name_is_documented():
