@@ -84,7 +84,7 @@ def test_a_busy_session_hears_at_its_next_step_and_deny_covers_the_rest(box):
     session = server.session()
     waits = box.shell("echo > started; until test -e go; do sleep 0.05; done")
     server.prompt(session, script(waits, box.shell("touch made")))
-    assert wait((box.project / "started").exists)
+    assert wait(lambda: (box.project / "started").exists() and peers(box))
     box.cli("opencode-peers", "send", session, "meanwhile")
     box.write("project/go", "")
     assert "approves nothing" in server.results(session)[1]

@@ -22,7 +22,7 @@ from opencode_hook_protocol import (
 from opencode_hook_protocol.paths import Resolver
 
 from . import commands, words
-from .catalog import Catalogs, LinkLoop
+from .catalog import Catalogs, Dotfile, LinkLoop
 from .changes import WAIT_SECONDS, Change
 from .chezmoi import ChezmoiError
 from .edit import Refusal
@@ -104,23 +104,25 @@ class ChezmoiGuard(Plugin[ChezmoiGuardOptions]):
 
     @before(ReadCall, last=True)
     def watch_read(self, call: ReadCall) -> Watch | None:
-        return Watch() if self._advisory(call) else None
+        dotfile = self._dotfile(call.path)
+        self._debug(f"read {call.path}: {dotfile.kind.value if dotfile else 'unmanaged'}")
+        return Watch() if dotfile and words.advisory(dotfile) else None
 
     @after(ReadCall, watched=True)
     def advise(self, call: ReadCall) -> Amend | None:
-        advisory = None if call.failed else self._advisory(call)
-        return Amend(prefix=f"{TAG} {advisory}") if advisory else None
-
-    def _advisory(self, call: ReadCall) -> str | None:
-        if not (catalog := self._catalogs.current()):
+        dotfile, catalog = self._dotfile(call.path), self._catalogs.current()
+        if call.failed or not dotfile or not catalog or not (advisory := words.advisory(dotfile)):
             return None
-        advisory = None
-        with contextlib.suppress(LinkLoop, ChezmoiError):
-            dotfile = catalog.find(call.path, Resolver())
-            self._debug(f"read {call.path}: {dotfile.kind.value if dotfile else 'unmanaged'}")
-            if dotfile and (advisory := words.advisory(dotfile)) and catalog.is_ignored(dotfile):
+        with contextlib.suppress(ChezmoiError):
+            if catalog.is_ignored(dotfile):
                 return None
-        return advisory
+        return Amend(prefix=f"{TAG} {advisory}")
+
+    def _dotfile(self, path: str) -> Dotfile | None:
+        with contextlib.suppress(LinkLoop, ChezmoiError):
+            if catalog := self._catalogs.current():
+                return catalog.find(path, Resolver())
+        return None
 
     @before(ShellCall, last=True)
     def watch_command(self, call: ShellCall) -> Watch | None:

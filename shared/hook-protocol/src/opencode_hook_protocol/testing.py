@@ -35,7 +35,7 @@ class Driver:
         self.toasts: list[str] = []
         self.host: dict[str, Callable[..., object]] = {"rule": lambda **_: "ask"}
         """What answers the plugin's questions to OpenCode, by the wire's method name."""
-        self._watched: set[tuple[str, str]] = set()
+        self._unwatched: set[tuple[str, str]] = set()
         self._instance = Instance(plugin, options, directory or Path.cwd(), self)
         self.plugin = self._instance.plugin
 
@@ -49,20 +49,21 @@ class Driver:
         self._instance.stop()
 
     def before(self, call: Call) -> Block | Rewrite | Redirect | Watch | None:
+        self._unwatched.discard((call.session, call.id))
         verdicts = self._verdicts("before", call)
-        if any(isinstance(verdict, Redirect | Watch) for verdict in verdicts):
-            self._watched.add((call.session, call.id))
+        if not any(isinstance(verdict, Redirect | Watch) for verdict in verdicts):
+            self._unwatched.add((call.session, call.id))
         blocks = [verdict for verdict in verdicts if isinstance(verdict, Block)]
         return next(iter(blocks or verdicts), None)
 
     def after(self, call: Call) -> Amend | Replace | None:
-        """A handler of watched calls gets it only if `before` has asked for it."""
+        """A handler of watched calls does not get one that `before` has let pass unwatched."""
         verdicts = self._verdicts("after", call)
-        self._watched.discard((call.session, call.id))
+        self._unwatched.discard((call.session, call.id))
         return next(iter(verdicts), None)
 
     def _verdicts(self, stage: str, call: Call) -> list[Any]:
-        watched = (call.session, call.id) in self._watched
+        watched = (call.session, call.id) not in self._unwatched
         verdicts = (
             self._instance.call(handler, call)
             for handler in self._instance.following(stage, call.kind)
