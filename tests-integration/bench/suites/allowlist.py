@@ -28,7 +28,7 @@ def in_host(major: int, effort: Effort) -> Iterator[str]:
             bare.configure(permission={"external_directory": "allow"})
             read = ours.file("read", file)
             yield f"  With {entries:,} entries:"
-            yield costs.first_request(ours, bare, effort, at_most=1.10 if major == 1 else 1.05)
+            yield costs.first_request(ours, bare, effort, at_most=1.03)
             yield costs.agent_step(ours, bare, read, effort)
             probed = Probed(ours, effort)
             calls = {

@@ -37,13 +37,14 @@ def in_host(major: int, effort: Effort) -> Iterator[str]:
             probed = Probed(ours, effort)
             probed.server.turn(ours.file("read", target))
             dotfiles.runs()
-            read = probed.time("after", ours.file("read", target))
+            read = probed.time("before", ours.file("read", target))
             yield read.rows("plain read", at_most=0.5)
             write = ours.file("write", unmanaged, content="two\n")
             yield probed.time("before", write).rows("unmanaged write", at_most=0.5)
             shell = ours.shell(f"test -f {target}")
             for stage in ("before", "after"):
-                yield probed.time(stage, shell).rows(f"shell naming a dotfile, {stage}")
+                timing = probed.time(stage, shell, repeats=0)
+                yield timing.rows(f"shell naming a dotfile, {stage}")
             yield row("chezmoi runs for those", len(dotfiles.runs()), "", at_most=0)
             listing = costs.command_time(ours, [dotfiles.program, *MANAGED], effort)
             for how, samples in read.sides.items():

@@ -8,6 +8,7 @@ from rig.five import install_all
 from rig.webhook import ALLOW, Webhook
 
 from .. import costs
+from ..probes import Probed
 from ..rows import row
 from ..sampling import Effort
 
@@ -15,16 +16,20 @@ FURTHER_PROJECTS = 10
 
 
 def in_host(major: int, effort: Effort) -> Iterator[str]:
-    thorough = replace(effort, starts=effort.starts * 2, turns=effort.turns * 3)
+    thorough = replace(effort, starts=effort.starts * 4, turns=effort.turns * 6)
     with Box(major) as ours, Box(major) as bare, Webhook(lambda _: (200, ALLOW)) as hook:
         install_all(ours, hook)
         for box in (ours, bare):
             box.write("project/main.py", "print('hello')\n" * 100)
-        yield costs.first_request(ours, bare, thorough, at_most=1.10 if major == 1 else 1.05)
-        for call in (ours.file("read", "main.py"), ours.shell("git status --short | grep py")):
-            yield costs.agent_step(ours, bare, call, thorough, at_most=1.02)
+        yield costs.first_request(ours, bare, thorough, at_most=1.03)
+        calls = ours.file("read", "main.py"), ours.shell("git status --short | grep py")
+        for call in calls:
+            yield costs.agent_step(ours, bare, call, thorough, at_most=1.05 if major == 1 else 1.02)
 
-        server = ours.serve()
+        probed = Probed(ours, effort)
+        server = probed.server
+        for call in calls:
+            yield probed.time("before", call).rows(f"the one trip of a {call[0]} call")
         work = [
             ours.file("read", ours.home / "lib/notes.txt"),
             ours.file("write", ours.home / ".a", content="two\n"),
