@@ -8,7 +8,7 @@ from opencode_hook_protocol.paths import Place, Resolver
 from opencode_hook_protocol.shell import NamedPath
 
 from .listing import Access
-from .policy import Decision, Policy, config_refusal
+from .policy import Decision, Policy
 
 READERS = {
     *("cat", "head", "tail", "bat", "grep", "rg", "jq", "wc", "diff", "cmp", "ls", "stat", "file"),
@@ -51,8 +51,8 @@ def judge_command(policy: Policy, paths: Iterable[NamedPath]) -> Iterator[tuple[
             continue
         seen.add(key)
         place = resolver.place(named.path)
-        if policy.is_config(place) and (named.redirected or not reader):
-            yield named.path, config_refusal(place.spelled)
+        if (named.redirected or not reader) and (refusal := policy.guard(place)):
+            yield named.path, refusal
         elif policy.config.in_use:
             decision = policy.judge(named.path, "enter", resolver)
             denied = decision.entry and decision.entry.access is Access.DENIED

@@ -1,9 +1,7 @@
 """The merged entries, and which of them governs a path. A look-up costs the path's depth."""
 
-import contextlib
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from enum import Enum
@@ -31,47 +29,32 @@ class Entry(NamedTuple):
         return f"{self.directory} ({self.access.value} in {self.file})"
 
 
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
-
-
 class Listing:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.entries = list(entries)
         self._at: dict[str, Entry] = {}
-        self._restrictions: dict[str, list[Entry]] = defaultdict(list)
-        self._denied_below: dict[str, list[Entry]] = defaultdict(list)
+        self._below: dict[tuple[Access, str], list[Entry]] = defaultdict(list)
         for access in Access:
             for entry in (entry for entry in self.entries if entry.access is access):
                 self._at[entry.directory] = self._at[entry.real] = entry
                 if access is not Access.ALLOWED:
-                    self._restrictions[_folded(entry.real)].append(entry)
-                if access is Access.DENIED:
                     for above in upwards(entry.real):
-                        self._denied_below[above].append(entry)
+                        self._below[access, above].append(entry)
 
     def governing(self, path: str) -> Entry | None:
         """A denied directory anywhere above `path`, or else the nearest entry."""
         nearest = None
         for directory in upwards(path):
-            entry = self._restriction(directory) or self._at.get(directory)
+            entry = self._at.get(directory)
             if entry and entry.access is Access.DENIED:
                 return entry
             nearest = nearest or entry
         return nearest
 
-    def _restriction(self, directory: str) -> Entry | None:
-        """On macOS and Windows drives, `Secret` and `secret` may be one directory."""
-        if self._restrictions and directory not in self._at:
-            for entry in reversed(self._restrictions.get(_folded(directory), ())):
-                with contextlib.suppress(OSError):
-                    if os.path.samefile(directory, entry.real):
-                        return entry
-        return None
-
-    def denied_below(self, directory: str) -> Entry | None:
-        below = self._denied_below.get(directory, ())
-        return next((entry for entry in below if os.path.exists(entry.real)), None)
+    def below(self, directory: str, access: Access) -> list[Entry]:
+        """The existing denied, or read-only, directories at or under this real path."""
+        entries = self._below.get((access, directory), ())
+        return [entry for entry in entries if os.path.exists(entry.real)]
 
     @cached_property
     def opened(self) -> list[str]:
@@ -89,9 +72,6 @@ class Listing:
         sources = [".".join(map(re.escape, re.split(r"[*?]", path))) for path in odd]
         return re.compile(f"({'|'.join(sources) or '(?!)'})(/|$)", re.S)
 
-    def mistaken_for_listed(self, path: str, *, as_patterns: bool) -> bool:
-        """Whether OpenCode, to which a backslash is a slash, would open this unlisted path."""
-        seen = path.replace("\\", "/")
-        if seen != path and self.governing(seen):
-            return True
-        return as_patterns and self._patterns.match(seen) is not None
+    def resembles(self, path: str) -> bool:
+        """Whether a listed name with `*`, `?` or a backslash matches this path as a pattern."""
+        return self._patterns.match(path) is not None
