@@ -153,10 +153,11 @@ def test_a_patch_is_read_section_by_section():
     assert (old.path, old.move_to, old.added) == ("old", "moved", ["come\n"])
     assert old.expects[1:] == [["def f():"], ["*** Delete File: only context\n", "gone\n"]]
     assert (last.action, last.path) == ("delete", "last")
-    moved = patches.sections(patches.with_paths(PATCH, [None, "/a: b", None]))
+    moved = patches.sections(patches.with_paths(PATCH, [None, "/a: b", "/c", None]))
+    assert moved[1].move_to == "/c"
     assert [section.path for section in moved] == ["new", "/a: b", "last"]
     with pytest.raises(ValueError, match="cannot name"):
-        patches.with_paths(PATCH, ["a\n*** Delete File: b", None, None])
+        patches.with_paths(PATCH, ["a\n*** Delete File: b", None, None, None])
 
 
 @quick

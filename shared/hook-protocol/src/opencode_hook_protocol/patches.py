@@ -23,6 +23,7 @@ class Section:
     row: int
     """The line of its header."""
     move_to: str | None = None
+    move_row: int = 0
     expects: list[list[str]] = field(default_factory=lambda: [[]])
     """The passages that must be in the file, each in pieces."""
     added: list[str] = field(default_factory=list)
@@ -39,7 +40,7 @@ def sections(patch: str) -> list[Section]:
         elif found and line.startswith("+"):
             found[-1].added.append(line[1:] + "\n")
         elif header and updating:
-            found[-1].move_to = header[2].strip(_BLANKS)
+            found[-1].move_to, found[-1].move_row = header[2].strip(_BLANKS), row
         elif updating and line.startswith("@@"):
             anchor = line[2:].strip(_BLANKS)
             found[-1].expects += [[anchor], []] if anchor else [[]]
@@ -49,14 +50,17 @@ def sections(patch: str) -> list[Section]:
 
 
 def with_paths(patch: str, paths: Sequence[str | None]) -> str:
-    """`patch` with another path in each header for which `paths` has one."""
+    """`patch` with other paths: one for each header, a move's too, or None to leave it."""
     lines = patch.split("\n")
-    for section, path in zip(sections(patch), paths, strict=True):
+    rows: list[int] = []
+    for section in sections(patch):
+        rows += [section.row, section.move_row] if section.move_to else [section.row]
+    for row, path in zip(rows, paths, strict=True):
         if path is None:
             continue
         if "\n" in path or path != path.strip(_BLANKS):
             raise ValueError(f"A patch cannot name {path!r}.")
-        lines[section.row] = f"{lines[section.row].partition(':')[0]}: {path}"
+        lines[row] = f"{lines[row].partition(':')[0]}: {path}"
     return "\n".join(lines)
 
 

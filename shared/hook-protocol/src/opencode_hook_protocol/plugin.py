@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, NoReturn, Protocol, cast, get_args
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, NoReturn, Protocol, cast, get_args
 
 from typing_extensions import TypeVar
 
@@ -23,6 +23,12 @@ class Host(Protocol):
 
     def notify(self, method: str, **params: object) -> None: ...
     def request(self, method: str, **params: object) -> Any: ...
+
+
+class Memory(NamedTuple):
+    value: Any
+    restarted: bool
+    """Only the worker was restarted. Otherwise OpenCode has loaded the plugin anew."""
 
 
 class Plugin(Generic[AnyOptions]):
@@ -104,6 +110,19 @@ class Plugin(Generic[AnyOptions]):
     def toast(self, text: str, variant: Literal["info", "warning", "error"] = "info") -> None:
         """Show the person a message, and log it."""
         self._host.notify("toast", text=text, variant=variant)
+
+    def remember(self, value: object) -> None:
+        """Keep a JSON value for this project in OpenCode's memory, until OpenCode exits."""
+        self._host.notify("remember", value=value)
+
+    def recall(self) -> Memory:
+        """In `start`: what an earlier instance has remembered, and why there is a new one."""
+        memory = self._host.request("memory") or {}
+        return Memory(memory.get("value"), memory.get("restarted", False))
+
+    def own_folders(self) -> list[str]:
+        """Its launcher, and the folder of the bridge's files. Whoever changes them can undo it."""
+        return list(self._host.request("folders") or ())
 
     def host_rule(
         self, call: Call, path: str, access: Literal["read", "edit", "search", "enter"]

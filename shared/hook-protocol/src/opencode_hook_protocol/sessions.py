@@ -43,6 +43,11 @@ class Command(Wire):
     arguments: str = ""
     session: str | None = None
     window: str | None = None
+    typed_in: int | None = None
+    """The process id of its window, if it is proven that the person typed it in one on this machine.
+
+    An agent's shell can run a command through OpenCode's API, so grant nothing without this.
+    """
 
 
 class ModelRequest(Wire):

@@ -1,6 +1,8 @@
 """Drive a plugin in a test, with no OpenCode and no worker."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,21 +31,36 @@ class Driver:
     """Starts `plugin` as the worker would, and records what it tells the host."""
 
     def __init__(
-        self, plugin: type[Plugin[Any]], options: object = None, directory: Path | None = None
+        self,
+        plugin: type[Plugin[Any]],
+        options: object = None,
+        directory: Path | None = None,
+        folders: Sequence[str] = (),
     ) -> None:
+        """`folders` are what the plugin's `own_folders` gives."""
         self.logs: list[str] = []
         self.toasts: list[str] = []
         self.host: dict[str, Callable[..., object]] = {"rule": lambda **_: "ask"}
         """What answers the plugin's questions to OpenCode, by the wire's method name."""
         self._unwatched: set[tuple[str, str]] = set()
-        self._instance = Instance(plugin, options, directory or Path.cwd(), self)
+        self._given: dict[str, Any] = {"memory": {}, "folders": folders}
+        self._start = partial(Instance, plugin, options, directory or Path.cwd(), self)
+        self.restart(reloaded=True)
+
+    def restart(self, *, reloaded: bool = False) -> None:
+        """Start the plugin again: as after its worker died, or as when OpenCode reloads it."""
+        self._given["memory"]["restarted"] = not reloaded
+        self._instance = self._start()
         self.plugin = self._instance.plugin
 
     def notify(self, method: str, **params: Any) -> None:
-        {"log": self.logs, "toast": self.toasts}[method].append(params["text"])
+        if method == "remember":
+            self._given["memory"]["value"] = json.loads(json.dumps(params["value"]))
+        else:
+            {"log": self.logs, "toast": self.toasts}[method].append(params["text"])
 
     def request(self, method: str, **params: object) -> object:
-        return self.host[method](**params)
+        return self._given[method] if method in self._given else self.host[method](**params)
 
     def stop(self) -> None:
         self._instance.stop()
@@ -111,6 +128,6 @@ class Driver:
         result: str | Block = self._instance.handle(f"tool.{name}", arguments)
         return result
 
-    def command(self, name: str, /, arguments: str = "", **place: str) -> str:
+    def command(self, name: str, /, arguments: str = "", **place: object) -> str:
         text: str = self._instance.handle(f"command.{name}", {"arguments": arguments, **place})
         return text

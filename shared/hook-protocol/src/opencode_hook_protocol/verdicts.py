@@ -32,6 +32,9 @@ class Redirect:
 class Watch:
     """Let the call run, and call the plugin's `after` hook for it whatever happens."""
 
+    if_contains: Sequence[str] = ()
+    """If given, the hook is called only for a result that holds one of these texts."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Amend:

@@ -39,6 +39,7 @@ interface Judgement {
   judged?: string[]
   rewriters?: string[]
   watchers?: string[]
+  signs?: Record<string, string[]>
   redirect?: {
     by: string
     input: object

@@ -7,8 +7,6 @@ hook cannot raise a prompt, so a prompt about a new path stands in for the old o
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .. import patches
-from ..calls import ChangeCall
 from ..paths import tidy
 from .layout import OUTSIDE, Layout, outside_pattern
 from .rules import Rule, effect_of, judge
@@ -24,17 +22,6 @@ class _Asks(NamedTuple):
     pattern: str
     outside: bool
     edit: bool
-
-
-def arguments(call: ChangeCall, paths: Mapping[str, str]) -> dict[str, object]:
-    """The arguments that send the change to the new paths."""
-    new = [paths.get(file.path) for file in call.files]
-    if call.tool != "patch":
-        return {"path": new[0]} if new[0] else {}
-    try:
-        return {"patchText": patches.with_paths(call.arguments["patchText"], new)}
-    except ValueError as error:
-        raise Refused(str(error)) from None
 
 
 def checks(layout: Layout, paths: Sequence[str]) -> dict[str, list[str]]:

@@ -93,6 +93,7 @@ class _Round:
         for member in self.members:
             if member.name in self.state.get("watchers", ()):
                 self.state["watchers"].remove(member.name)
+                self.state.get("signs", {}).pop(member.name, None)
                 earlier = self.call
                 if self.state.get("redirect", {}).get("by") == member.name:
                     original = self.state.pop("redirect")["original"]
@@ -128,10 +129,12 @@ class _Round:
                 self.rewrite = member.name, verdict.arguments
         elif verdict:
             self.state["watchers"] = [*{*self.state.get("watchers", ()), member.name}]
+        if isinstance(verdict, Watch) and verdict.if_contains:
+            self.state.setdefault("signs", {})[member.name] = list(map(str, verdict.if_contains))
         if isinstance(verdict, Redirect) and isinstance(self.call, ChangeCall):
             try:
                 self.state["redirect"] = self._redirect(member, self.call, verdict.paths)
-            except (redirects.Refused, PluginError) as error:
+            except (redirects.Refused, PluginError, ValueError) as error:
                 member.notify("toast", text=str(error), variant="error")
                 self._block(str(error))
 
@@ -149,7 +152,7 @@ class _Round:
         else:
             permissions = {"checks": redirects.checks(self.layout, call.paths())}
         changed = calls.host_input(
-            self.layout, call.tool, self.input, redirects.arguments(call, paths)
+            self.layout, call.tool, self.input, call.rewrite_paths(paths).arguments
         )
         return {"by": member.name, "input": changed, "original": self.input, **permissions}
 

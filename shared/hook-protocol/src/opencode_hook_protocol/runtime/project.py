@@ -61,6 +61,8 @@ class Member:
     """One plugin in one project, and its way to OpenCode."""
 
     instance: Instance
+    given: dict[str, Any]
+    """The parameters of its `load`."""
 
     def __init__(self, key: int, project: Project, bridge: Bridge) -> None:
         self.key = key
@@ -81,6 +83,8 @@ class Member:
     def request(self, method: str, **params: Any) -> Any:
         """A plugin's question. We work out the answer where OpenCode has only the facts."""
         layout = self.project.layout
+        if method in ("memory", "folders"):
+            return self.given.get(method)
         if method == "rule":
             in_force, _ = self.rules(params["session"])
             return rules.judge(in_force, layout, params["path"], params["access"])

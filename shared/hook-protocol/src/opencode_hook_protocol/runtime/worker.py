@@ -101,6 +101,7 @@ class Worker:
         layout = Layout(place["major"], place["directory"], place["worktree"])
         project = self.projects.setdefault(place["id"], Project(layout))
         member = self.members[params["instance"]] = Member(params["instance"], project, self.pipe)
+        member.given = params
         return member
 
     def load(self, request: object, member: Member, params: dict[str, Any]) -> Job[None]:

@@ -1,4 +1,5 @@
 // Carries each tool call to the plugins before it runs, and afterwards to those that want it.
+import { Recent } from "./recent.js"
 import { relay } from "./relay.js"
 import { joined } from "./results.js"
 import { once } from "./shared.js"
@@ -29,6 +30,8 @@ export const callOf = (tool, id, session, input) => ({
 export class Calls {
   /** @type {Set<OpenCall>} Those that have been let through and have not ended. */
   open = new Set()
+  /** An interrupted call's result may still come after we have given it up. */
+  #abandoned = new Recent(200)
   #hub
 
   /** @param {import("./hub.js").Hub} hub */
@@ -39,7 +42,11 @@ export class Calls {
   /** On 2.x the calls that a script makes have its id, and only their input tells them apart. */
   find(session, id, input) {
     const calls = [...this.open].filter(({ call }) => call.id === id && call.session === session)
-    return calls.find(({ running }) => running === input) ?? calls.at(-1)
+    return (
+      calls.find(({ running }) => running === input) ??
+      calls.at(-1) ??
+      this.#abandoned.get(`${session} ${id}`)
+    )
   }
 
   /** Throws if the call must not run; the model reads the message. `use(input)` replaces its input. */
@@ -88,19 +95,22 @@ export class Calls {
    */
   async after(call, failed, read, { onlyReaders = false } = {}) {
     const open = this.find(call.session, call.id, call.input)
-    if (open) this.open.delete(open)
+    const released = open && !this.open.delete(open)
     const state = open?.state ?? {}
-    const follows = (member) => member.wants(onlyReaders ? "result" : "after", call.kind)
-    const members = this.#hub.members.filter((each) => follows(each) || state.watchers?.includes(each.name))
+    const reads = (member) => member.wants("result", call.kind)
+    const watchers = state.watchers?.filter(
+      (name) => state.signs?.[name]?.some((sign) => read().includes(sign)) ?? true,
+    )
+    const members = this.#hub.members.filter((member) =>
+      watchers?.includes(member.name)
+        ? reads(member) || !released
+        : member.wants("after", call.kind) && (reads(member) || !onlyReaders),
+    )
     if (!members.length) return {}
-    const readers = members.filter((member) => member.wants("result", call.kind))
-    const reply = await this.#tell(members, call, state, {
-      failed,
-      result: readers.length ? read() : undefined,
-      onlyReaders,
-    })
+    const result = members.some(reads) ? read() : undefined
+    const reply = await this.#tell(members, call, { ...state, watchers }, { failed, result, onlyReaders })
     for (const { member, reason } of reply.failures.filter(({ member }) => member.refuses))
-      if (readers.includes(member))
+      if (reads(member))
         reply.state.text = `The result was withheld, because the plugin that checks it failed. ${reason}`
       else reply.state.suffix = joined({ text: reply.state.suffix, suffix: reason })
     return reply.state
@@ -108,19 +118,19 @@ export class Calls {
 
   /** Tells the plugins that watch a call that it will not run, or has ended with no hook. */
   release(/** @type {Call} */ call, /** @type {Judgement} */ state) {
-    return this.#tell(
-      this.#hub.members.filter(({ name }) => state.watchers?.includes(name)),
-      call,
-      state,
-      { failed: true },
-    )
+    const watching = ({ name }) => state.watchers?.includes(name) && !state.signs?.[name]
+    return this.#tell(this.#hub.members.filter(watching), call, state, { failed: true })
   }
 
   /** Ends the calls for which the host will run no hook: one, or all of a session's. */
   abandon(session, id) {
-    for (const open of this.open)
-      if (open.call.session === session && (id ?? open.call.id) === open.call.id && this.open.delete(open))
-        this.release(open.call, open.state)
+    for (const open of this.open) {
+      const { call, state } = open
+      if (call.session !== session || (id ?? call.id) !== call.id) continue
+      this.open.delete(open)
+      this.#abandoned.set(`${session} ${call.id}`, open)
+      this.release(call, state)
+    }
   }
 
   #tell(members, call, state, ending) {

@@ -8,6 +8,9 @@ const MAX_ENTRY_CHARS = 16 << 10
 const CHECK_EVERY_CHARS = 64 << 10
 let unchecked = Infinity
 
+/** It holds the log, and the bridge's other files that belong to no one plugin. */
+export const stateFolder = (/** @type {Launcher} */ launcher) => dirname(launcher.log)
+
 /** Text with its control and bidi characters spelled out, but for line feeds. */
 export const visible = (text) =>
   text.replace(

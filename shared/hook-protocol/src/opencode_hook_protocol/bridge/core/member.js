@@ -2,8 +2,8 @@
 import { statSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { isDeepStrictEqual } from "node:util"
-import { keep, kept, log, visible } from "./files.js"
-import { enrol, newerPlugin } from "./shared.js"
+import { keep, kept, log, stateFolder, visible } from "./files.js"
+import { enrol, installation, newerPlugin } from "./shared.js"
 import { failure, WIRE, workerFor } from "./worker.js"
 
 // Python would compete with the host's start-up for the processor. So, unless it is needed sooner, it
@@ -23,11 +23,17 @@ export class Member {
   settings = { hiddenVariables: [], localPrompt: true }
   /** @type {(() => unknown)[]} */
   onLoad = []
+  /** @type {(() => unknown)[]} */
+  onCommand = []
   loaded = false
   stopped = false
+  /** Whether it has run in an earlier worker. */
+  restarted = false
   #hub
   #show
   #topics
+  #memories
+  #memoryKey
   #seat
   #reviving
   #pause = 0
@@ -43,6 +49,8 @@ export class Member {
     this.options = options
     this.#hub = hub
     this.#show = show
+    this.#memories = installation(launcher).memories
+    this.#memoryKey = `${launcher.name} ${hub.host.layout.directory}`
     this.manifest = { ...UNKNOWN, ...kept(launcher, "manifest.json") }
     this.#topics = new Set(this.manifest.topics)
     const changed = (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity
@@ -101,6 +109,7 @@ export class Member {
 
   /** A message from Python. */
   receive(method, params) {
+    if (method === "remember") return this.#memories.set(this.#memoryKey, params.value)
     if (method !== "log" && method !== "toast") return this.#hub.host.answers[method](params, this.name)
     this.log(params.text)
     if (method === "toast") this.toast(params.text, params.variant)
@@ -164,12 +173,15 @@ export class Member {
       const { manifest, topics, ...settings } = await worker.request("load", {
         ...plugin,
         project: { id, ...host.layout },
+        memory: { value: this.#memories.get(this.#memoryKey), restarted: this.restarted },
+        folders: [this.launcher.folder, stateFolder(this.launcher)],
       })
       if (this.stale || !isDeepStrictEqual(manifest, this.manifest))
         keep(this.launcher, "manifest.json", manifest)
       Object.assign(this, { manifest, settings, stale: false, loaded: true })
       this.#topics = new Set(topics)
       for (const listener of this.onLoad) listener()
+      this.restarted = true
     } catch (error) {
       seat.error = error
       this.lost()

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { Recent } from "./recent.js"
 import { ask } from "./relay.js"
 import { isServing } from "./run.js"
+import { takeProof } from "./typed.js"
 
 // Three of a window's reports. One that is suspended, or on another machine, drops out by this.
 const SILENCE_MS = 35_000
@@ -46,7 +47,9 @@ export class Presence {
   }
 
   /** A window's report. Returns the text of the command that it carries, if any. */
-  async window(/** @type {WindowReport} */ { id, host, pid, session, closed, command }) {
+  async window(/** @type {WindowReport} */ report) {
+    const { id, host, pid, session, closed, command } = report
+    const typedIn = command && takeProof(this.#member.launcher, report) ? pid : undefined
     const root = session ? await this.#hub.root(session).catch(() => undefined) : undefined
     // A window makes its session just before it sends the first prompt, which must stay the first.
     while (Date.now() < root?.time.created + FIRST_PROMPT_MS && !this.#active.get(root.id)?.began)
@@ -63,16 +66,17 @@ export class Presence {
       await this.#publish()
     }
     this.#member.seen()
-    return command && this.command(command.name, command.text, root?.id, id)
+    return command && this.command(command.name, command.text, root?.id, { window: id, typed_in: typedIn })
   }
 
-  async command(name, text, session, window) {
-    if (!window) await this.note(session, {})
+  async command(name, text, session, /** @type {object | undefined} */ origin = undefined) {
+    if (!origin) await this.note(session, {})
     const { answer, failure } = await ask(this.#member, `command.${name}`, {
       arguments: text.trim(),
       session,
-      window,
+      ...origin,
     })
+    for (const listener of this.#member.onCommand) listener()
     return answer ?? failure ?? `/${name} is switched off`
   }
 

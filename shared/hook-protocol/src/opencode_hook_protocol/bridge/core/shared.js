@@ -23,7 +23,12 @@ export async function once(hostObject, work) {
 
 /** The objects of one installation, which no other one touches. */
 export const installation = (/** @type {Launcher} */ { environment }) =>
-  inGlobal(`${GENERATION} ${environment}`, { hubs: new Map(), workers: new Map(), apart: false })
+  inGlobal(`${GENERATION} ${environment}`, {
+    hubs: new Map(),
+    workers: new Map(),
+    memories: new Map(),
+    apart: false,
+  })
 
 // The one thing that every generation must keep as it is: the generation of each plugin, by name.
 const generations = inGlobal("generations", new Map())

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto"
 import { hostname } from "node:os"
 import { kept, visible } from "../core/files.js"
+import { leaveProof } from "../core/typed.js"
 
 const LOOK_MS = 200
 const REPORT_MS = 10_000
@@ -65,6 +66,7 @@ export function attend(launcher, ui) {
     key.preventDefault()
     key.stopPropagation()
     editor.setText("")
+    leaveProof(launcher, { ...self, command: { name, text } })
     report(ui.place(), { command: { name, text } })
       .catch((error) => `OpenCode did not answer: ${error?.message ?? error}`)
       .then((answer) => show(`/${name}`, paged(visible(answer), ui.renderer)))

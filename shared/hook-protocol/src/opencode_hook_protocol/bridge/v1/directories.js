@@ -36,7 +36,8 @@ export async function openDirectories(member, layout, config) {
   }
 
   if (member.stale || grants.version !== 1 || grants.key !== keyOf(grants.sources)) await renew()
-  else member.onLoad.push(renew) // for the next start, in case of a change that no stamp shows
+  // For the next start, in case of a change that no stamp shows.
+  else member.onLoad.push(() => member.restarted || renew())
   // Fresh objects, because the nested ones are shared with other projects.
   if (grants.permission) config.permission = grants.permission
   for (const [name, permission] of Object.entries(grants.agents ?? {}))

@@ -1,6 +1,7 @@
 // Tool calls and their results on 1.x.
 import { basename } from "node:path"
 import { callOf } from "../core/calls.js"
+import { stateFolder } from "../core/files.js"
 import { Recent } from "../core/recent.js"
 import { changedParts, joined, textOf } from "../core/results.js"
 import { quoted, WRAPPER, wrapperScript } from "../core/wrapper.js"
@@ -16,10 +17,11 @@ export const neutral = (name) => NAMES.get(name) ?? name
 
 const call = ({ tool, callID, sessionID }, input) => callOf(neutral(tool), callID, sessionID, input)
 
-/** The shell that 1.x would give the agent. */
-function agentShell(configured) {
-  const shell = Bun.which(configured ?? process.env.SHELL ?? "")
-  return shell && !["fish", "nu"].includes(basename(shell)) ? shell : (Bun.which("bash") ?? "/bin/sh")
+/** The shells that 1.x would give the agent, for which it takes no fish or nu, and the person. */
+function shells(configured) {
+  const fallback = Bun.which("bash") ?? "/bin/sh"
+  const person = Bun.which(configured ?? process.env.SHELL ?? "") ?? fallback
+  return [["fish", "nu"].includes(basename(person)) ? fallback : person, person]
 }
 
 /** @param {import("../core/hub.js").Hub} hub */
@@ -27,6 +29,7 @@ export function toolHooks(hub) {
   const { calls } = hub
   /** What the plugins made of each error, which 1.x shows to no hook and stores as it is. */
   const errors = new Recent(5000)
+  let wraps = false
 
   /** An error from before this process began is shown only to the plugins that check results. */
   function failed(part) {
@@ -65,15 +68,20 @@ export function toolHooks(hub) {
       }
     },
     async "shell.env"({ sessionID, callID }, { env }) {
-      const { variables, wrapper } = await calls.shell(calls.find(sessionID, callID))
+      const open = calls.find(sessionID, callID)
+      const { variables, wrapper } = await calls.shell(open)
       for (const [name, value] of Object.entries(variables)) env[name] = value ?? undefined
-      if (wrapper.length) env[WRAPPER] = quoted(wrapper)
+      if (open && wraps) env[WRAPPER] = quoted(wrapper)
     },
   }
 
   function configure(config) {
     const [member] = hub.wanting("wrap")
-    if (member) config.shell = wrapperScript(member.launcher, agentShell(config.shell))
+    // Another installation may have put its script there, which serves as well.
+    if (!member || config.shell?.startsWith(stateFolder(member.launcher))) return
+    const [agent, person] = shells(config.shell)
+    config.shell = wrapperScript(member.launcher, agent, person)
+    wraps = true
   }
 
   return { hooks, failed, configure }

@@ -1,4 +1,5 @@
 // Makes 2.x ask about outside directories, which it allows by default.
+import { realpath } from "node:fs/promises"
 import { homedir, tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { ask } from "../core/relay.js"
@@ -13,7 +14,8 @@ async function hostFolders(ctx) {
   return [
     join(data, "tool-output"),
     join(data, "shell"),
-    join(tmpdir(), "opencode"),
+    // The model is told the real path, which differs where the temp folder is behind a link.
+    ...[tmpdir(), await realpath(tmpdir()).catch(tmpdir)].map((folder) => join(folder, "opencode")),
     join(homedir(), ".opencode", "plan"),
     // A skill that is one loose file has no folder of its own.
     ...skills.data.filter(({ path }) => path.endsWith("/SKILL.md")).map(({ path }) => dirname(path)),
@@ -39,13 +41,19 @@ async function askOutside(ctx) {
 /** Returns what to await before each tool call. During `setup` the configured agents do not exist yet. */
 export function narrowing(member, ctx) {
   let done
+  function forget() {
+    done = undefined
+  }
   async function narrow() {
     const { answer, failure } = await ask(member, "directories", {})
-    if (answer?.opens || failure) await askOutside(ctx)
+    const narrows = answer?.opens || failure
+    // If it has opened nothing yet, it is asked again after each of its commands.
+    member.onCommand = narrows ? [] : [forget]
+    if (narrows) await askOutside(ctx)
   }
   return () => {
     done ??= narrow().catch((error) => {
-      done = undefined // this call is refused, and the next one tries again
+      forget() // this call is refused, and the next one tries again
       throw error
     })
     return done
