@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 
+from opencode_hook_protocol import ShellCall
 from opencode_hook_protocol.paths import Place, Resolver
-from opencode_hook_protocol.shell import NamedPath
 
 from .listing import Access
 from .policy import Decision, Policy
@@ -36,8 +37,11 @@ def _runs_by_link(place: Place, first_word: bool) -> bool:
     )
 
 
-def judge_command(policy: Policy, paths: Iterable[NamedPath]) -> Iterator[tuple[str, Decision]]:
+def judge_command(
+    policy: Policy, call: ShellCall, directory: str, *, confined: bool
+) -> Iterator[tuple[str, Decision]]:
     """A decision for each word that the allowlist has a say in."""
+    paths = call.paths(Path(directory))
     resolver, seen = Resolver(), set()
     words: list[str] = []
     reader, program = False, ""

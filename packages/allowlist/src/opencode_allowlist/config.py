@@ -29,6 +29,8 @@ class Config:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     granting: bool = True
+    confine_shell: bool = True
+    refusal: str | None = None
 
     @property
     def in_use(self) -> bool:

@@ -1,82 +1,150 @@
 """The hooks."""
 
-from collections.abc import Iterable
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from opencode_hook_protocol import (
     Allow,
+    Amend,
     Block,
+    Call,
     ChangeCall,
+    Command,
     DirectoryQuery,
+    ExternalCall,
     Open,
     PermissionRequest,
     Plugin,
+    PluginError,
     ReadCall,
+    Replace,
+    Rewrite,
     SearchCall,
     ShellCall,
     ToolCall,
+    Watch,
+    after,
     before,
+    command,
     decide,
     directories,
     tool,
+    wrap,
 )
 from opencode_hook_protocol.paths import Resolver
 
+from . import confinement, mcp, searches
 from .commands import judge_command
-from .config import load
+from .listing import Access, Listing
+from .lists import Lists
 from .policy import Decision, Policy, Use
 from .report import report
+from .verdicts import Refusal, by_real_path, links_to_ask_about
 
 MOST_LISTED = 200
 """Entries of each kind that the agent is shown, to spare its context."""
-READING_TOOLS = ("read", "grep", "glob", "lsp")
+READING_TOOLS = ("read", "grep", "glob", "lsp", "shell")
+NOT_TYPED = "Nothing was changed. Type this command in an OpenCode window on this machine."
 
 
 class Allowlist(Plugin):
     name = "allowlist"
 
     def start(self) -> None:
-        config = load(str(self.directory))
-        self.policy = Policy(config, str(self.directory))
-        self.grant_sources = config.sources
-        for note in config.notes:
-            self.log(note)
-        if config.problems:
-            self.toast("\n".join(config.problems), "error")
-        if not config.in_use:
-            self.mute(self.open, self.answer, self.read, self.search)
+        memory = self.recall()
+        self.lists = Lists(str(self.directory), memory.value, restarted=memory.restarted)
+        self._lock = threading.Lock()
+        self._policy: Policy | None = None
+        self._held_by_host = Listing(())
+        self.grant_sources = self.policy.config.sources
+
+    @property
+    def policy(self) -> Policy:
+        """For the lists as they are now."""
+        with self._lock:
+            config = self.lists.current()
+            if not self._policy or self._policy.config is not config:
+                self._policy = Policy(config, str(self.directory), self.own_folders())
+                self.remember(self.lists.kept)
+                for note in config.notes:
+                    self.log(note)
+                if config.problems:
+                    self.toast("\n".join(config.problems), "error")
+            self._policy.held_by_host = self._held_by_host
+            return self._policy
+
+    def _is_confined(self, policy: Policy) -> bool:
+        return policy.wants_confinement and confinement.probe().works
 
     @directories()
-    def open(self, query: DirectoryQuery) -> Open:
-        self.policy.as_patterns = query.as_patterns
-        return Open(self.policy.listing.opened if self.policy.config.granting else [])
+    def open(self, query: DirectoryQuery) -> Open | None:
+        policy = self.policy
+        if query.as_patterns:
+            self._held_by_host = policy.listing
+        return Open(policy.listing.opened) if policy.config.in_use else None
 
     @decide("external_directory")
     def answer(self, request: PermissionRequest) -> Allow | Block | None:
-        use: Use = "read" if request.tool in READING_TOOLS else "enter"
+        """A command's changes were judged before it asked, so here it counts as reading."""
+        use: Use = "read" if request.tool in READING_TOOLS else "edit"
         if not request.patterns or not all(p[:1] + p[-2:] == "//*" for p in request.patterns):
             return None
-        resolver = Resolver()
-        decisions = [self.policy.judge(p[:-2] or "/", use, resolver) for p in request.patterns]
+        policy, resolver = self.policy, Resolver()
+        decisions = [policy.judge(p[:-2] or "/", use, resolver) for p in request.patterns]
         if refused := next((d for d in decisions if d.outcome == "refused"), None):
-            self.log(f"request refused: {refused.reason}")
-            return Block(refused.reason)
+            return self._refuse(refused.reason)
         return Allow() if all(decision.outcome == "opens" for decision in decisions) else None
 
     @before(ReadCall)
-    def read(self, call: ReadCall) -> Block | None:
-        return self._check(call, "read", [call.path])
-
-    @before(SearchCall)
-    def search(self, call: SearchCall) -> Block | None:
-        return self._check(call, "search", dict.fromkeys([call.path, call.root]))
+    def read(self, call: ReadCall) -> Block | Rewrite | None:
+        return self._enforce(call, "read", self._judged([call.path], "read"))
 
     @before(ChangeCall)
-    def change(self, call: ChangeCall) -> Block | None:
-        return self._check(call, "edit", call.paths())
+    def change(self, call: ChangeCall) -> Block | Rewrite | None:
+        return self._enforce(call, "edit", self._judged(call.paths(), "edit"))
+
+    @before(SearchCall)
+    def search(self, call: SearchCall) -> Block | Rewrite | Watch | None:
+        paths = dict.fromkeys([call.path, call.root])
+        if verdict := self._enforce(call, "search", self._judged(paths, "search")):
+            return verdict
+        hidden = self._hidden_from(call)
+        return (searches.narrowed(call, hidden) or Watch()) if hidden else None
+
+    @after(SearchCall, result=True, watched=True)
+    def leave_out(self, call: SearchCall) -> Replace:
+        return Replace(searches.filtered(call, self._hidden_from(call)))
+
+    def _hidden_from(self, call: SearchCall) -> list[str]:
+        root = Resolver().place(call.root).real
+        return [entry.real for entry in self.policy.listing.below(root, Access.DENIED)]
+
+    @before(ExternalCall)
+    def external(self, call: ExternalCall) -> Block | None:
+        decisions = mcp.judge_tool(self.policy, call, str(self.directory))
+        refused = next((d for _, d in decisions if d.outcome == "refused"), None)
+        return self._refuse(refused.reason) if refused else None
 
     @before(ShellCall)
-    def run(self, call: ShellCall) -> Block | None:
-        return self._enforce(call, "enter", judge_command(self.policy, call.paths(self.directory)))
+    def run(self, call: ShellCall) -> Block | Rewrite | Watch | None:
+        policy = self.policy
+        confined = self._is_confined(policy)
+        decisions = judge_command(policy, call, str(self.directory), confined=confined)
+        verdict = self._enforce(call, "enter", decisions)
+        return verdict or (Watch(if_contains=confinement.SIGNS) if confined else None)
+
+    @wrap()
+    def confine(self, call: ShellCall) -> list[str] | None:
+        policy = self.policy
+        return confinement.probe().wrapper(policy) if self._is_confined(policy) else None
+
+    @after(ShellCall, result=True, watched=True)
+    def explain(self, call: ShellCall) -> Amend | None:
+        note = confinement.explain(self.policy, call)
+        return Amend(suffix=f"[allowlist] {note}") if note else None
 
     @tool(
         "listAllowedDirectories",
@@ -87,28 +155,59 @@ class Allowlist(Plugin):
     def list_directories(self, _: ToolCall) -> str:
         return "\n".join(report(self.policy.config, MOST_LISTED))
 
-    def _check(
-        self, call: ReadCall | SearchCall | ChangeCall, use: Use, paths: Iterable[str]
-    ) -> Block | None:
-        resolver = Resolver()
-        return self._enforce(call, use, ((p, self.policy.judge(p, use, resolver)) for p in paths))
+    @command("allowlist", "Show the directories that are open, read-only or denied")
+    def show(self, _: Command) -> str:
+        return "\n".join(report(self.policy.config))
+
+    @command("allowlist-reload", "Take up the changes to the allowlist's files")
+    def reload(self, typed: Command) -> str:
+        if not typed.typed_in:
+            return NOT_TYPED
+        self.lists.reload()
+        return "\n".join(["Reloaded.", *report(self.policy.config)])
+
+    @command("add-dir", "Open a directory until OpenCode exits: PATH [--read-only]")
+    def add(self, typed: Command) -> str:
+        if not typed.typed_in:
+            return NOT_TYPED
+        written, read_only = re.subn(r"(^|\s+)--read-only(\s+|$)", "", typed.arguments)
+        if not written:
+            return (
+                "Give the directory, as in `/add-dir ~/work/api` or `/add-dir ../sdk --read-only`."
+            )
+        path = os.path.join(self.directory, os.path.expanduser(written.strip("'\"")))
+        try:
+            self.lists.add(path, bool(read_only))
+        except PluginError as error:
+            return f"Not opened: {error}"
+        return "\n".join([f"Opened {path} until OpenCode exits.", *report(self.policy.config)])
+
+    def _judged(self, paths: Iterable[str], use: Use) -> Iterator[tuple[str, Decision]]:
+        policy, resolver = self.policy, Resolver()
+        return ((path, policy.judge(path, use, resolver)) for path in paths)
 
     def _enforce(
-        self,
-        call: ReadCall | SearchCall | ChangeCall | ShellCall,
-        use: Use,
-        decisions: Iterable[tuple[str, Decision]],
-    ) -> Block | None:
-        for path, decision in decisions:
-            effects = {self.host_rule(call, alias, use): alias for alias in decision.aliases}
-            if denied := effects.get("deny"):
-                reason = f"{path} reaches into {denied}, where OpenCode's permission rules deny it."
-                decision = Decision("refused", reason)
-            elif decision.outcome == "leads out" and "ask" in effects:
-                decision = decision._replace(outcome="refused")
-            if decision.outcome == "refused":
-                self.log(f"{use} refused: {decision.reason}")
-                return Block(f"Refused by the allowlist. {decision.reason}")
-            if decision.outcome in ("opens", "prompts") and self.policy.config.in_use:
-                self.log(f"{use} {path} {decision.outcome}. {decision.reason}")
-        return None
+        self, call: Call, use: Use, decisions: Iterable[tuple[str, Decision]]
+    ) -> Block | Rewrite | None:
+        config = self.policy.config
+        if config.refusal:
+            return self._refuse(config.refusal)
+
+        def logged() -> Iterator[tuple[str, Decision]]:
+            for path, decision in decisions:
+                if config.in_use and decision.outcome in ("opens", "prompts", "leads out"):
+                    self.log(f"{use} {path} {decision.outcome}. {decision.reason}")
+                yield path, decision
+
+        try:
+            links = links_to_ask_about(logged(), partial(self.host_rule, call, access=use))
+            rewrite = by_real_path(call, links) if links else None
+        except Refusal as refusal:
+            return self._refuse(str(refusal))
+        return (
+            rewrite if rewrite and not rewrite.arguments.items() <= call.arguments.items() else None
+        )
+
+    def _refuse(self, reason: str) -> Block:
+        self.toast(f"Refused: {reason}", "warning")
+        return Block(f"Refused by the allowlist. {reason}")

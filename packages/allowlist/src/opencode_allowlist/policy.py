@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from opencode_hook_protocol.paths import Place, Resolver, git_root, upwards
@@ -38,6 +39,11 @@ class Policy:
         """Its top folders, in both spellings."""
         self.guarded = {resolver.place(path).real for path in (*config.places, *own_folders)}
         """The real paths of the files and folders that only the person may change."""
+
+    @cached_property
+    def wants_confinement(self) -> bool:
+        restricts = any(entry.access is not Access.ALLOWED for entry in self.config.entries)
+        return restricts and self.config.confine_shell
 
     def guard(self, place: Place) -> Decision | None:
         """The refusal of a change to this place, if it is the allowlist's own.

@@ -44,7 +44,7 @@ class Command(Wire):
     session: str | None = None
     window: str | None = None
     typed_in: int | None = None
-    """The process id of its window, if it is proven that the person typed it in one on this machine.
+    """The process id of the window on this machine in which the person provably typed it.
 
     An agent's shell can run a command through OpenCode's API, so grant nothing without this.
     """
