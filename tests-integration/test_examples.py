@@ -5,9 +5,8 @@ import json
 import pytest
 
 from rig import Box, failure, script, wait
-from rig.packages import CHECKOUT
+from rig.packages import EXAMPLES
 
-EXAMPLES = CHECKOUT / "shared" / "hook-protocol" / "examples"
 SECRET = "s3cr3t-of-the-database"
 
 

@@ -111,6 +111,17 @@ def test_a_start_that_failed_is_tried_again(faulty):
     assert "judged" in server.turn(faulty.shell(": second"))[0]
 
 
+@pytest.mark.parametrize("policy", ["allow", "refuse"])
+def test_a_plugin_that_cannot_start_reveals_no_hidden_variable(box, policy):
+    settings = f'on_failure = "{policy}"; hidden_variables = ["TOKEN"]'
+    source = FAULTY.read_text().replace("ShellCall", "ReadCall").replace("deadline = 3", settings)
+    box.install_file(box.write("hiding.py", source))
+    box.write("project/cannot-start", "")
+    box.env["TOKEN"] = "hunter2"
+    [result] = box.run(box.shell("echo [$TOKEN]"))
+    assert ("[]" if policy == "allow" else NOT_RUN) in result
+
+
 def test_a_start_that_hangs_holds_up_only_the_calls_that_it_checks(box):
     box.install_file(box.write("reads.py", FAULTY.read_text().replace("ShellCall", "ReadCall")))
     box.install("bash-guard")

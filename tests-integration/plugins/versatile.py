@@ -1,8 +1,10 @@
 """A plugin that uses the hook which the call's own text names."""
 
 import json
+import time
 
 from opencode_hook_protocol import (
+    Allow,
     Answers,
     Block,
     Call,
@@ -19,6 +21,7 @@ from opencode_hook_protocol import (
     after,
     answer,
     before,
+    decide,
     on,
 )
 
@@ -51,7 +54,7 @@ class Versatile(Plugin):
 
     @before(ExternalCall)
     def external(self, call):
-        return Rewrite({"text": call.arguments["text"].upper()})
+        return Rewrite({"text": call.arguments.get("text", "").upper()})
 
     @after(Call, result=True)
     def result(self, call):
@@ -59,9 +62,17 @@ class Versatile(Plugin):
             raise RuntimeError
         return Replace("replaced") if "REPLACE" in call.result else None
 
+    @decide()
+    def request(self, request):
+        return Allow() if request.tool == "notes_echo" else None
+
     @answer()
     def reply(self, asked: Questions):
         first = asked.questions[0]
+        if first.question.startswith("Later"):
+            while not (self.directory / "go").exists():
+                time.sleep(0.05)
+            return Answers([["Blue"]])
         if first.question.startswith("Plugin"):
             return Answers([[first.options[1].label], ["in my own words"]])
         return None

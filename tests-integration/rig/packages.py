@@ -7,6 +7,7 @@ from typing import Any
 
 CHECKOUT = Path(__file__).parents[2]
 PROTOCOL = "hook-protocol"
+EXAMPLES = CHECKOUT / "shared" / PROTOCOL / "examples"
 
 
 @dataclass(frozen=True)

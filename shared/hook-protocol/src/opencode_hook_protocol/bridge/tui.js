@@ -1,6 +1,7 @@
 // What a launcher's tui.js exports. It runs in a window: 2.x loads it by itself, 1.x if tui.json lists it.
 import { randomUUID } from "node:crypto"
 import { commandChannel, windowRpc } from "./core/channels.js"
+import { kept } from "./core/files.js"
 import { attend } from "./tui/window.js"
 
 const ANSWER_MS = 15_000
@@ -40,6 +41,12 @@ function v2(launcher, ctx) {
   const stopListening = rpc.events.on("toast", ({ data, location }) => {
     if (location?.directory === ctx.location?.directory) ctx.ui.toast.show(data)
   })
+  // The form of a wrapped question tool comes with no location, so the window would not show it.
+  const stopForms = ctx.data.on("form.created", ({ data: { form }, location }) => {
+    if (location || !kept(launcher, "manifest.json").topics?.includes("answer")) return
+    ctx.data.session.form.invalidate(form.sessionID)
+    Promise.resolve(ctx.data.session.form.sync(form.sessionID)).catch(() => {})
+  })
   const { leave, reportSoon } = attend(launcher, {
     renderer: ctx.renderer,
     place: () => ({ session: ctx.ui.router.current().sessionID, directory: ctx.location?.directory }),
@@ -59,6 +66,7 @@ function v2(launcher, ctx) {
   const stopWatching = rpc.events.on("unloading", reportSoon)
   return () => {
     stopListening()
+    stopForms()
     stopWatching()
     return leave()
   }

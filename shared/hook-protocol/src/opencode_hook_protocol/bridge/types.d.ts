@@ -21,6 +21,7 @@ interface Manifest {
   tools: { name: string; description: string; schema: object }[]
   commands: { name: string; description: string }[]
   sources: string[]
+  hiddenVariables?: string[]
 }
 
 /** A tool call. `tool` is its neutral name, and `input` is as the host spells it. */

@@ -4,6 +4,7 @@ Every plugin judges the call that will really run. So when one rewrites it, all 
 each may rewrite it only once. Those that asked to be last are spared a call that the others stop.
 """
 
+import contextlib
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -191,10 +192,10 @@ class _Round:
                 plain &= verdict is None
             followers = member.instance.following("after", "read")
             plain &= all(handler.hook.watched for handler in followers)
-        effect = self.trip.members[0].request(
-            "rule", session=read.session, path=read.path, access="read"
-        )
-        return plain and effect == "allow"
+        with contextlib.suppress(PluginError):
+            plugin = self.trip.members[0].instance.plugin
+            return plain and plugin.host_rule(read, read.path, "read") == "allow"
+        return False
 
     def _prepare_shell(self) -> Job[None]:
         for member in self.members:

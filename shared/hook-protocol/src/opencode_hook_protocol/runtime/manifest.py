@@ -19,6 +19,7 @@ def manifest(plugin: type[Plugin[Any]]) -> dict[str, Any]:
         "wire": WIRE,
         "topics": topics(hooks) + ["hide"] * _may_hide_variables(sources),
         "onFailure": plugin.on_failure,
+        "hiddenVariables": list(plugin.hidden_variables),
         "deadline": plugin.deadline,
         "tools": [
             {**hook.offer, "schema": _schema(hook.topics[topic])}

@@ -1,8 +1,8 @@
 // Carries each tool call to the plugins before it runs, and afterwards to those that want it.
+import { isDeepStrictEqual } from "node:util"
 import { Recent } from "./recent.js"
 import { relay } from "./relay.js"
 import { joined } from "./results.js"
-import { once } from "./shared.js"
 
 const KINDS = new Map(
   Object.entries({
@@ -39,29 +39,26 @@ export class Calls {
     this.#hub = hub
   }
 
-  /** On 2.x the calls that a script makes have its id, and only their input tells them apart. */
-  find(session, id, input) {
+  /** On 2.x the calls that a script makes have its id, so `fits` must pick among several. */
+  find(session, id, /** @type {(open: OpenCall) => boolean} */ fits = () => true) {
     const calls = [...this.open].filter(({ call }) => call.id === id && call.session === session)
-    return (
-      calls.find(({ running }) => running === input) ??
-      calls.at(-1) ??
-      this.#abandoned.get(`${session} ${id}`)
-    )
+    return calls.length > 1 ? calls.findLast(fits) : (calls[0] ?? this.#abandoned.get(`${session} ${id}`))
   }
 
-  /** Throws if the call must not run; the model reads the message. `use(input)` replaces its input. */
-  async before(hostObject, /** @type {Call} */ call, use) {
-    let running = call.input
-    /** @type {Judgement} */
-    const state = await once(hostObject, async () => {
-      const state = await this.#everywhere(call)
-      const input = state.redirect?.input ?? state.input
-      if (state.block !== undefined) await this.#hub.around("release", call, state)
-      else if (input) running = use(input)
-      return state
-    })
+  /**
+   * Throws if the call must not run; the model reads the message. Returns any other input to run.
+   * The project's last plugin does this for all, so that they judge what JavaScript plugins have made of it.
+   */
+  async before(/** @type {Call} */ call) {
+    if (!this.#hub.isLast) return
+    const state = await this.#everywhere(call)
+    await this.#hub.around(state.block === undefined ? "open" : "release", call, state)
     if (state.block !== undefined) throw new Error(state.block)
-    this.open.add({ call, state, running })
+    return state.redirect?.input ?? state.input
+  }
+
+  opened(/** @type {Call} */ call, /** @type {Judgement} */ state) {
+    this.open.add({ call, state, running: state.redirect?.input ?? state.input ?? call.input })
   }
 
   /** A call that one worker rewrites goes round again, to the plugins that have not seen it so. */
@@ -78,6 +75,8 @@ export class Calls {
     const concerned = (member) =>
       member.wants("before", call.kind) ||
       (call.kind === "shell" && (member.wants("variables") || member.wants("wrap"))) ||
+      // Only its `start` can say which variables to hide, so the shell depends on that.
+      (call.kind === "shell" && member.wants("hide") && !member.loaded) ||
       (attaches && (member.wants("before", "read") || member.wants("after", "read")))
     const judges = members.filter((member) => concerned(member) && !earlier.judged?.includes(member.name))
     const data = { ...call, stamps: host.stamps(call.session) }
@@ -94,7 +93,9 @@ export class Calls {
    * @param {() => string} read Gives the result, which leaves the host only if a plugin asks for it.
    */
   async after(call, failed, read, { onlyReaders = false } = {}) {
-    const open = this.find(call.session, call.id, call.input)
+    const ofTool = (open) => open.call.tool === call.tool
+    const same = (open) => ofTool(open) && isDeepStrictEqual(open.running, call.input)
+    const open = this.find(call.session, call.id, same) ?? this.find(call.session, call.id, ofTool)
     const released = open && !this.open.delete(open)
     const state = open?.state ?? {}
     const reads = (member) => member.wants("result", call.kind)
@@ -139,8 +140,8 @@ export class Calls {
   }
 
   /** What Python needs of the call behind a permission request. */
-  cause(session, id) {
-    const open = this.find(session, id)
+  cause(session, id, permission) {
+    const open = this.find(session, id, ({ call }) => call.tool === permission)
     const { by, needed } = open?.state.redirect ?? {}
     return open && { call: asJudged(open.call, open.state), redirector: needed && by, needed }
   }

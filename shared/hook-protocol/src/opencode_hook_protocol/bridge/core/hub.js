@@ -41,13 +41,15 @@ export class Hub {
   constructor(hubs, project) {
     this.#project = project
     this.#hubs = hubs.set(project, this)
-    projects.set(project, (projects.get(project) ?? new Set()).add(this.#endpoint))
   }
 
   /** Only after an upgrade or an edit of the plugin does this wait for Python. */
   async join(/** @type {Launcher} */ launcher, options, show) {
     const member = new Member(launcher, options, this, show)
     this.members.push(member)
+    const hubs = projects.get(this.#project) ?? new Set()
+    hubs.delete(this.#endpoint)
+    projects.set(this.#project, hubs.add(this.#endpoint))
     this.presences.set(member, new Presence(member, this))
     // 1.x loads a plugin that is installed both globally and in the project twice, the nearer one last.
     await this.around("supersede", { name: member.name, hub: this.id })
@@ -65,6 +67,11 @@ export class Hub {
     this.#hubs.delete(this.#project)
     projects.get(this.#project)?.delete(this.#endpoint)
     if (!projects.get(this.#project)?.size) projects.delete(this.#project)
+  }
+
+  /** Whether it has the last of the project's Python plugins. */
+  get isLast() {
+    return [...(projects.get(this.#project) ?? [])].at(-1) === this.#endpoint
   }
 
   wanting(family, name = "") {
@@ -89,6 +96,7 @@ export class Hub {
   async #serve({ method, data, state }) {
     if (method === "before") return this.calls.judge(data, state)
     if (method === "decide") return this.#decide(data, state)
+    if (method === "open") this.calls.opened(data, state)
     if (method === "release") await this.calls.release(data, state)
     if (method === "supersede") {
       const copies = this.members.filter(({ name }) => name === data.name)

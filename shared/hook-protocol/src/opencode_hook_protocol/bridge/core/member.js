@@ -20,7 +20,7 @@ export class Member {
   /** @type {Manifest} */
   manifest
   /** What its `start` has settled. */
-  settings = { hiddenVariables: [], localPrompt: true }
+  settings
   /** @type {(() => unknown)[]} */
   onLoad = []
   /** @type {(() => unknown)[]} */
@@ -53,6 +53,7 @@ export class Member {
     this.#memoryKey = `${launcher.name} ${hub.host.layout.directory}`
     this.manifest = { ...UNKNOWN, ...kept(launcher, "manifest.json") }
     this.#topics = new Set(this.manifest.topics)
+    this.settings = { hiddenVariables: this.manifest.hiddenVariables ?? [], localPrompt: true }
     const changed = (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity
     const written = changed(`${launcher.folder}manifest.json`)
     this.stale = this.manifest.wire !== WIRE || this.manifest.sources.some((each) => changed(each) > written)

@@ -15,7 +15,7 @@ export const projects = inGlobal(`${GENERATION}.projects`, new Map())
 /** @type {WeakMap<object, Promise<string>>} */
 const outcomes = inGlobal(`${GENERATION}.outcomes`, new WeakMap())
 
-/** Every hub's hook gets the host's object for a call or a request. Only the first does `work`. */
+/** Every hub's hook gets the host's object for a permission request. Only the first does `work`. */
 export async function once(hostObject, work) {
   if (!outcomes.has(hostObject)) outcomes.set(hostObject, work().then(JSON.stringify))
   return JSON.parse(/** @type {string} */ (await outcomes.get(hostObject)))

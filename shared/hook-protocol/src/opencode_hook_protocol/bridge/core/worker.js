@@ -90,7 +90,7 @@ export class Worker {
   request(method, params) {
     return new Promise((resolve, reject) => {
       if (!this.alive) return reject(this.#death)
-      this.#open.set(++this.#serial, { resolve, reject })
+      this.#open.set(++this.#serial, { resolve, reject, late: this.#silentTicks > 0 && this.#open.size > 0 })
       this.#send({ id: this.#serial, method, params })
       this.#ticker ??= setInterval(() => this.#tick(), TICK_MS).unref()
     })
@@ -160,7 +160,9 @@ export class Worker {
   #close(death) {
     this.alive = false
     this.#death = death
-    for (const { reject } of this.#open.values()) reject(death)
+    // A request that came after the hang began is not its cause.
+    for (const { reject, late } of this.#open.values())
+      reject(late ? failure(death.message, { ...death, hung: false }) : death)
     this.#open.clear()
   }
 }

@@ -8,6 +8,7 @@ import { Sessions, senderOf } from "./sessions.js"
 import { toolHooks } from "./tools.js"
 import { Turns } from "./turns.js"
 
+const BEFORE = "tool.execute.before"
 // 1.x builds these requests with the same hook as the agent's, and does not say which is which.
 const SIDE_REQUEST = /^You are a (title generator|context summarization agent)/
 
@@ -23,7 +24,12 @@ export async function server(launcher, { client, directory, worktree }, options)
     const execute = (input, { sessionID }) => hub.runTool(member, name, input, sessionID)
     return [name, { description, args: {}, execute }]
   })
-  return { ...common, tool: Object.fromEntries(tools), dispose: () => hub.leave(member) }
+  const hooks = { ...common, tool: Object.fromEntries(tools), dispose: () => hub.leave(member) }
+  // This one hook moves on to each later plugin.
+  hooks[BEFORE] = hub.adapter[BEFORE]
+  delete hub.adapter[BEFORE]
+  hub.adapter = hooks
+  return hooks
 }
 
 /**
@@ -36,6 +42,7 @@ function connect(hub, client, layout) {
   const turns = new Turns(client)
   const tools = toolHooks(hub)
   const onPrompt = followPrompts(hub, client)
+  hub.adapter = { [BEFORE]: tools.before }
   hub.host = {
     layout,
     info: (session) => sessions.info(session),

@@ -27,7 +27,11 @@ export function followPrompts(hub, client) {
       metadata,
       diff: metadata?.diff,
     }
-    const request = { ...facts, ...hub.calls.cause(session, tool?.callID), asked_at: Date.now() / 1000 }
+    const request = {
+      ...facts,
+      ...hub.calls.cause(session, tool?.callID, facts.permission),
+      asked_at: Date.now() / 1000,
+    }
     const reply = ({ verdict, reason = "" }) =>
       post(
         `/permission/${id}/reply`,

@@ -43,14 +43,16 @@ export function toolHooks(hub) {
     return errors.get(key)
   }
 
+  async function before(input, output) {
+    const key = `${input.sessionID} ${input.callID}`
+    errors.set(key, {}) // our own refusal is no result
+    Object.assign(output.args, await calls.before(call(input, output.args)))
+    errors.delete(key)
+  }
+
   const hooks = {
-    async "tool.execute.before"(input, output) {
-      const key = `${input.sessionID} ${input.callID}`
-      errors.set(key, {}) // our own refusal is no result
-      await calls.before(output, call(input, output.args), (args) => Object.assign(output.args, args))
-      errors.delete(key)
-    },
     async "tool.execute.after"(input, output) {
+      if (!output) return // a slash command's subagent has failed, and its error follows
       // An MCP tool's result comes in parts.
       const read = () => (output.content ? textOf(output.content) : output.output)
       const change = await calls.after(call(input, input.args), false, read)
@@ -84,5 +86,5 @@ export function toolHooks(hub) {
     wraps = true
   }
 
-  return { hooks, failed, configure }
+  return { before, hooks, failed, configure }
 }

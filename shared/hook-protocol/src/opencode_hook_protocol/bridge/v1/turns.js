@@ -52,9 +52,9 @@ export class Turns {
   }
 
   async rules(session) {
-    const { agent } = this.#turns.get(session)
     this.#agents ??= (await this.#client.app.agents()).data
-    const { permission = [] } = (await this.#client.session.get({ path: { id: session } })).data
+    const { permission = [], ...info } = (await this.#client.session.get({ path: { id: session } })).data
+    const { agent } = this.#turns.get(session) ?? info // a slash command's subagent comes before any step
     const rules = [...this.#agents.find(({ name }) => name === agent).permission, ...permission]
     return {
       rules: rules.map((rule) => [rule.permission, rule.pattern, rule.action]),

@@ -6,7 +6,7 @@ import { narrowing } from "./directories.js"
 import { permissions } from "./permissions.js"
 import { Questions } from "./questions.js"
 import { Sessions } from "./sessions.js"
-import { hookTools } from "./tools.js"
+import { checkBackgroundOutput, hookBefore, hookTools } from "./tools.js"
 
 const OUTCOMES = new Map([
   ["session.execution.succeeded", "finished"],
@@ -31,15 +31,17 @@ export async function setup(launcher, ctx) {
   const presence = hub.presences.get(member)
   const report = async (message) => ({ text: (await presence?.window(message)) ?? "" })
   const windows = await ctx.rpc.register(windowRpc(launcher), { report })
+  await hookBefore(hub, ctx)
   await offer(hub, member, ctx)
   if (hub.wanting("answer")[0] === member) await questions.wrapTool(ctx)
   if (member.wants("directories")) preparations.set(member, narrowing(member, ctx))
   return async () => {
     preparations.delete(member)
-    // The hooks end with the plugin that registered them. As a rule it is the last to be unloaded.
+    // A hook ends with the plugin that registered it, so another takes it over.
     const place = contexts.indexOf(ctx)
     contexts.splice(place, 1)
     if (place === 0 && contexts.length) await connect(hub, contexts[0])
+    if (place && place === contexts.length) await hookBefore(hub, contexts.at(-1))
     await hub.leave(member)
     await windows.events.emit("unloading", {}).catch(() => {})
   }
@@ -72,7 +74,7 @@ async function offer(/** @type {Hub} */ hub, member, ctx) {
 
 /** Registers the hooks that serve all of the hub's plugins. */
 async function connect(/** @type {Hub} */ hub, ctx) {
-  const { preparations, questions } = hub.adapter
+  const { questions } = hub.adapter
   const sessions = new Sessions(ctx)
   const requests = permissions(hub, ctx)
   const steps = new Recent(1000)
@@ -116,8 +118,9 @@ async function connect(/** @type {Hub} */ hub, ctx) {
       hub.background(event.type, onEvent(event))
   }
 
-  async function addContext(topic, { sessionID, system }) {
-    for (const text of await hub.context(topic, sessionID)) system.push({ type: "text", text })
+  async function addContext(topic, event) {
+    await checkBackgroundOutput(hub, event)
+    for (const text of await hub.context(topic, event.sessionID)) event.system.push({ type: "text", text })
   }
 
   await ctx.session.hook("prompt", ({ sessionID, metadata }) => hub.prompted(sessionID, !metadata?.plugin))
@@ -129,6 +132,6 @@ async function connect(/** @type {Hub} */ hub, ctx) {
   })
   await ctx.session.hook("compaction", (event) => addContext("compaction", event))
   await ctx.permission.hook("evaluate", requests.evaluate)
-  await hookTools(hub, ctx, preparations)
+  await hookTools(hub, ctx)
   hub.background("events", follow())
 }

@@ -23,7 +23,7 @@ export function permissions(hub, ctx) {
 
   function describe({ sessionID: session, action: permission, resources: patterns, metadata, source }, id) {
     const diff = metadata?.files?.map(({ patch }) => patch).join("\n")
-    const cause = calls.cause(session, source?.id)
+    const cause = calls.cause(session, source?.id, permission)
     return { id, session, permission, patterns, metadata, diff, ...cause, asked_at: Date.now() / 1000 }
   }
 

@@ -1,8 +1,11 @@
 // Tool calls and their results on 2.x.
 import { resolve } from "node:path"
 import { callOf } from "../core/calls.js"
+import { Recent } from "../core/recent.js"
 import { changedParts, joined, textOf } from "../core/results.js"
 import { quoted, WRAPPER, wrapperScript } from "../core/wrapper.js"
+
+/** @typedef {import("../core/hub.js").Hub} Hub */
 
 const call = ({ tool, id, sessionID, input }) => callOf(tool, id, sessionID, input)
 
@@ -41,11 +44,36 @@ function outcomeOf(event, inScript) {
   }
 }
 
-/**
- * @param {import("../core/hub.js").Hub} hub
- * @param {Map<unknown, () => Promise<void>>} preparations What must be done before any call.
- */
-export async function hookTools(hub, ctx, preparations) {
+/** Registers the hook that judges calls, in place of an earlier plugin's. */
+export async function hookBefore(/** @type {Hub} */ hub, ctx) {
+  const earlier = hub.adapter.before
+  hub.adapter.before = await ctx.tool.hook("execute.before", async (event) => {
+    for (const prepare of hub.adapter.preparations.values()) await prepare()
+    event.input = (await hub.calls.before(call(event))) ?? event.input
+  })
+  await earlier?.dispose()
+}
+
+const BACKGROUND = /^(<shell id="([^"]*)" state="\w+" command="(.*?)">\n)(.*)(\n<\/shell>)$/s
+const changes = new Recent(1000)
+
+/** A background command's output is a message, which we can change only in the copy for each request. */
+export async function checkBackgroundOutput(/** @type {Hub} */ hub, event) {
+  if (!hub.wanting("after", "shell").some((member) => member.wants("result", "shell"))) return
+  for (const part of event.messages.flatMap(({ role, content }) => (role === "user" ? content : []))) {
+    const [, opening, id, command, text, closing] = BACKGROUND.exec(part.text ?? "") ?? []
+    if (!opening) continue
+    const [key, ended] = [`${hub.id} ${id}`, callOf("shell", id, event.sessionID, { command })]
+    if (!changes.has(key))
+      changes.set(
+        key,
+        hub.calls.after(ended, false, () => text, { onlyReaders: true }),
+      )
+    part.text = opening + joined({ text, ...(await changes.get(key)) }) + closing
+  }
+}
+
+export async function hookTools(/** @type {Hub} */ hub, ctx) {
   const { calls } = hub
 
   /** The hook does not say whose shell it is. One that no waiting call explains is the person's. */
@@ -59,10 +87,6 @@ export async function hookTools(hub, ctx, preparations) {
     return open && Object.assign(open, { started: true })
   }
 
-  await ctx.tool.hook("execute.before", async (event) => {
-    for (const prepare of preparations.values()) await prepare()
-    await calls.before(event, call(event), (input) => Object.assign(event, { input }).input)
-  })
   await ctx.tool.hook("execute.after", async (event) => {
     const isScript = ({ call }) => call.tool === "execute" && call.id === event.id
     const { read, apply } = outcomeOf(event, event.tool !== "execute" && [...calls.open].some(isScript))
