@@ -24,32 +24,46 @@ class Entry(NamedTuple):
     directory: str
     real: str
     file: str
+    opens: bool = True
+    """False for a read-only entry that restricts, but may not open its directory for reading."""
 
     def __str__(self) -> str:
         return f"{self.directory} ({self.access.value} in {self.file})"
+
+
+def _governing(at: dict[str, Entry], path: str) -> Entry | None:
+    nearest = None
+    for directory in upwards(path):
+        entry = at.get(directory)
+        if entry and entry.access is Access.DENIED:
+            return entry
+        nearest = nearest or entry
+    return nearest
 
 
 class Listing:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.entries = list(entries)
         self._at: dict[str, Entry] = {}
+        self._opens_at: dict[str, Entry] = {}
         self._below: dict[tuple[Access, str], list[Entry]] = defaultdict(list)
         for access in Access:
             for entry in (entry for entry in self.entries if entry.access is access):
                 self._at[entry.directory] = self._at[entry.real] = entry
+                if entry.opens or access is Access.DENIED:
+                    self._opens_at[entry.directory] = self._opens_at[entry.real] = entry
                 if access is not Access.ALLOWED:
                     for above in upwards(entry.real):
                         self._below[access, above].append(entry)
 
     def governing(self, path: str) -> Entry | None:
         """A denied directory anywhere above `path`, or else the nearest entry."""
-        nearest = None
-        for directory in upwards(path):
-            entry = self._at.get(directory)
-            if entry and entry.access is Access.DENIED:
-                return entry
-            nearest = nearest or entry
-        return nearest
+        return _governing(self._at, path)
+
+    def opening(self, path: str) -> Entry | None:
+        """The entry that opens `path`, at least for reading."""
+        entry = _governing(self._opens_at, path)
+        return entry if entry and entry.access is not Access.DENIED else None
 
     def below(self, directory: str, access: Access) -> list[Entry]:
         """The existing denied, or read-only, directories at or under this real path."""
@@ -59,7 +73,9 @@ class Listing:
     @cached_property
     def opened(self) -> list[str]:
         """The fewest directories that cover all that is open, in both spellings."""
-        spellings = {path for path, entry in self._at.items() if entry.access is not Access.DENIED}
+        spellings = {
+            path for path, entry in self._opens_at.items() if entry.access is not Access.DENIED
+        }
         return [
             path
             for path in sorted(spellings)

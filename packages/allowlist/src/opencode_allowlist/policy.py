@@ -86,7 +86,7 @@ class Policy:
             reason = f"The real path of {place.spelled} is too long to check."
             return Decision("refused", f"{reason} Ask the person to move it higher up.")
         entries = {path: self.governing(path) for path in set(place)}
-        return self._restriction(place, entries, use) or self._opening(place, entries, use)
+        return self._restriction(place, entries, use) or self._opening(place, use)
 
     def governing(self, path: str) -> Entry | None:
         """The project counts as an entry of its own, so only a deny above it reaches inside."""
@@ -112,7 +112,9 @@ class Policy:
                 return Decision("refused", f"{reason} {advice}", entry)
         return None
 
-    def _opening(self, place: Place, entries: dict[str, Entry | None], use: Use) -> Decision:
+    def _opening(self, place: Place, use: Use) -> Decision:
+        entries = {path: self.listing.opening(path) for path in set(place)}
+
         def reachable(path: str) -> bool:
             return self._in_project(path) or bool(entries[path])
 
