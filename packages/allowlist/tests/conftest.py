@@ -45,6 +45,7 @@ def new_home(tmp_path_factory, monkeypatch):
         path = tmp_path_factory.mktemp("home").resolve()
         monkeypatch.setenv("HOME", str(path))
         monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+        monkeypatch.delenv("XDG_STATE_HOME", raising=False)
         return Home(path)
 
     return make
