@@ -6,8 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from opencode_allowlist.cli import main
-from opencode_allowlist.config import KEYS, NAME, load
+from opencode_allowlist.config import NAME, load
 from opencode_allowlist.plugin import Allowlist
+from opencode_allowlist.syntax import KEYS
 from opencode_hook_protocol import Open, ReadCall
 from opencode_hook_protocol.testing import Driver
 
@@ -78,13 +79,29 @@ def test_a_broken_file_grants_nothing_and_is_named_with_its_line(home, text):
     assert "line 2" in driver.toasts[0]
 
 
-@pytest.mark.parametrize("text", ['{"deniedDirectories": ["/w/x"', '{"readonly": ["/w/x"]}'])
-def test_a_broken_restriction_does_not_leave_its_directory_open(home, text):
-    put(home, "project/.opencode", text)
-    driver = home.start(allowed=["w"], denied=["no"])
-    assert driver.directories() == Open([])
-    assert driver.before(ReadCall(path=home / "no/f"))
-    assert "no file grants anything" in driver.toasts[0]
+def test_tools_are_refused_until_a_broken_restriction_is_mended(home):
+    put(home, "project/.opencode", '{"deniedDirectories": ["/w/x"')
+    driver = home.start(allowed=["w"])
+    assert "line 1" in driver.before(ReadCall(path=home / "w/f")).reason
+    put(home, "project/.opencode", '{"deniedDirectories": ["/w/x"]}')
+    assert not driver.before(ReadCall(path=home / "w/f"))
+    assert driver.before(ReadCall(path="/w/x/f"))
+
+
+@pytest.mark.parametrize("entry", ["~/keys/*", "~/keys "])
+def test_a_restriction_that_misses_its_directory_is_named(home, entry):
+    home.config.write_text(json.dumps({"deniedDirectories": [entry]}))
+    assert "Name the directory itself" in load(str(home.project)).problems[0]
+
+
+def test_only_a_global_file_switches_confinement_off(home):
+    put(home, "project/.opencode", '{"confineShell": false}')
+    config = load(str(home.project))
+    assert config.confine_shell
+    assert f"Move it to {home.config}" in config.problems[0]
+    (home.project / ".opencode" / NAME).rename(home.config)
+    config = load(str(home.project))
+    assert (config.confine_shell, config.problems) == (False, [])
 
 
 def test_a_key_that_is_written_twice_loses_no_restriction(home):
@@ -103,6 +120,6 @@ def test_check_list_and_schema(home, monkeypatch):
     assert "prompts" in run(main, ["check", "/etc"]).output
     assert "2 distinct directories\nAllowed:" in run(main, ["list"]).output
     schema = json.loads(Path(run(main, ["schema"]).output.strip()).read_text())
-    assert list(schema["properties"]) == ["$schema", *KEYS]
+    assert list(schema["properties"]) == ["$schema", *KEYS, "confineShell"]
     home.config.write_text("{")
     assert run(main, ["list"]).exit_code == 1

@@ -10,7 +10,7 @@ from opencode_hook_protocol.files import write_atomically
 from opencode_hook_protocol.paths import xdg_home
 
 from .listing import Access
-from .syntax import Line, is_absolute
+from .syntax import Line, is_absolute, is_encodable
 
 VERSION = 1
 RESTRICTING = (Access.READ_ONLY, Access.DENIED)
@@ -35,7 +35,7 @@ def recall(file: str) -> list[Line] | None:
         if stored["version"] != VERSION or not all(type(paths) is list for paths in lists.values()):
             return None
         lines = [(access, path) for access, paths in lists.items() for path in paths]
-        return lines if all(is_absolute(path) for _, path in lines) else None
+        return lines if all(is_absolute(path) and is_encodable(path) for _, path in lines) else None
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return None
 

@@ -48,6 +48,14 @@ def is_absolute(path: str) -> bool:
     return re.fullmatch(r"/[^\0\ud800-\udfff]*", path) is not None
 
 
+def is_encodable(path: str) -> bool:
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
 def read(file: str, home: str) -> Content:
     """Raises `Broken`."""
     try:
@@ -109,7 +117,10 @@ class _Reader:
         for value in values:
             path = expand(value, self.home)
             if is_absolute(path):
+                self._check_encoding(value)
                 content.lines.append((access, tidy(path)))
+                if access is not Access.ALLOWED and len(content.problems) < MOST_NAMED:
+                    content.problems += self._mistyped(value, path)
             elif access is Access.ALLOWED or not value.strip():
                 ignored.append(value)
             else:
@@ -117,6 +128,18 @@ class _Reader:
                 cause = f'{self._at(value)}: "{value}" is not absolute. {_HOW_TO_SPELL}'
                 raise Broken(cause, may_restrict=True)
         return ignored
+
+    def _check_encoding(self, value: str) -> None:
+        if not is_encodable(value):
+            cause = f'{self._at(value)}: "{value}" cannot be spelled in this locale'
+            raise self._broken(f"{cause}; start OpenCode with LC_ALL=C.UTF-8")
+
+    def _mistyped(self, value: str, path: str) -> list[str]:
+        """A restriction that misses its directory would otherwise go unnoticed."""
+        if ("*" not in value and value == value.rstrip()) or os.path.lexists(path):
+            return []
+        cause = "does not exist, and `*` and spaces are ordinary characters"
+        return [f'{self._at(value)}: "{value}" {cause}. Name the directory itself.']
 
     def _unknown(self, key: str, value: object) -> None:
         """Other keys, such as "$schema" or a comment, are harmless; a misplaced list is not."""
