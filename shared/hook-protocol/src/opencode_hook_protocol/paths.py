@@ -1,11 +1,14 @@
 """Where a path really leads, and where a user's files go."""
 
 import os
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-__all__ = ["Place", "Resolver", "git_root", "tidy", "upwards", "xdg_home"]
+from .spelling import folded, on_disk, same_name
+
+__all__ = ["Place", "Resolver", "folded", "git_root", "tidy", "upwards", "within", "xdg_home"]
 
 
 class Place(NamedTuple):
@@ -14,6 +17,7 @@ class Place(NamedTuple):
     name: str
     """Where the last name really is. If that is a link, a delete or a move acts here."""
     real: str
+    """Where a read or a write lands. Like `name`, it is spelled as the disk spells it."""
 
 
 def tidy(path: str) -> str:
@@ -37,11 +41,31 @@ def git_root(directory: str) -> str | None:
     return None
 
 
+def within(path: str, folder: str) -> bool:
+    """Whether a tidy path is at or below a tidy folder, in a spelling that the disk accepts.
+
+    Neither need exist, and links are not followed. Only a near miss makes it look at the disk.
+    """
+    path, folder = f"{path}/", folder.removesuffix("/") + "/"
+    if path.startswith(folder):
+        return True
+    if not folded(path).startswith(folded(folder)):
+        return False
+    names = folder.split("/")[:-1]
+    return all(
+        one == other or same_name("/".join(names[:depth]), one, other)
+        for depth, (one, other) in enumerate(zip(names, path.split("/"), strict=False))
+    )
+
+
 class Resolver:
     """Remembers what it finds, so keep one only for a single call or load."""
 
+    # Inside this class the root is the empty string, so that a slash joins any folder and name.
+
     def __init__(self) -> None:
         self._folders: dict[str, str] = {}
+        self._steps: dict[str, tuple[str, str]] = {}
         self._places: dict[str, Place] = {}
 
     def place(self, path: str) -> Place:
@@ -51,11 +75,37 @@ class Resolver:
         return self._places[path]
 
     def _find(self, path: str) -> Place:
-        folder, last = os.path.split(path)
+        absolute = path if path.startswith("/") else f"{os.getcwd()}/{path}"
+        folder, _, last = absolute.rpartition("/")
         if folder not in self._folders:
-            self._folders[folder] = os.path.realpath(folder)
-        name = tidy(f"{self._folders[folder]}/{last}")
-        return Place(tidy(path), name, os.path.realpath(name) if os.path.islink(name) else name)
+            self._folders[folder] = self._walk("", folder)
+        name, real = self._step(self._folders[folder], last)
+        return Place(tidy(path), name or "/", real or "/")
+
+    def _walk(self, folder: str, path: str) -> str:
+        """Where `path` leads from a real folder."""
+        for name in path.split("/"):
+            folder = self._step(folder, name)[1]
+        return folder
+
+    def _step(self, folder: str, name: str) -> tuple[str, str]:
+        """Where a name in a real folder is, and where it leads."""
+        if name in ("", ".", ".."):
+            folder = folder.rpartition("/")[0] if name == ".." else folder
+            return folder, folder
+        path = f"{folder}/{name}"
+        if path in self._steps:
+            return self._steps[path]
+        try:
+            status = os.lstat(path)
+            target = os.readlink(path) if stat.S_ISLNK(status.st_mode) else None
+        except (OSError, ValueError):
+            return path, path
+        own = f"{folder}/{on_disk(folder, name, status)}"
+        self._steps[path] = own, own  # before the link is followed, so that a loop ends here
+        if target:
+            self._steps[path] = own, self._walk("" if target.startswith("/") else folder, target)
+        return self._steps[path]
 
 
 def xdg_home(kind: Literal["config", "data", "state"]) -> Path:

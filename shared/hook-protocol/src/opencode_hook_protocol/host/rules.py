@@ -1,15 +1,18 @@
 """OpenCode's permission rules, read as the hosts read them: the last one that matches wins."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from ..paths import Resolver, folded, tidy, within
 from ..wildcards import matches
 from .layout import OUTSIDE, Layout, contains
 
 Effect = Literal["allow", "ask", "deny"]
 Access = Literal["read", "edit", "search", "enter"]
 _SEVERITY = ("allow", "ask", "deny")
+_PLAIN_FOLDERS = re.compile(r"(/[^/*?]+)+(?=/|$)")
 
 
 class Rule(NamedTuple):
@@ -26,7 +29,43 @@ def effect_of(rules: Sequence[Rule], permission: str, text: str) -> Effect:
 
 
 def judge(rules: Sequence[Rule], layout: Layout, path: str, access: Access) -> Effect:
-    """What `rules` say of using `path` in this way."""
+    """What `rules` say of using `path` in this way.
+
+    The hosts compare text. Here a deny also holds for the other spellings that the disk accepts.
+    """
+    effect = _judge(rules, layout, path, access)
+    if effect == "deny" or all(rule.effect != "deny" for rule in rules):
+        return effect
+    own = _own_spelling(path, layout)
+    respelled = [_respelled(rule, own) for rule in rules]
+    differs = own != path or respelled != list(rules)
+    return "deny" if differs and _judge(respelled, layout, own, access) == "deny" else effect
+
+
+def _own_spelling(path: str, layout: Layout) -> str:
+    """As the disk spells it, but with the project's folders as the host spells them."""
+    name = Resolver().place(path).name
+    own = name if folded(name) == folded(path) else path
+    for folder in (layout.worktree, layout.directory):
+        if folder != "/" and within(own, folder):
+            own = _starting_with(folder, own)
+    return own
+
+
+def _respelled(rule: Rule, path: str) -> Rule:
+    """With the folders that its pattern shares with `path` spelled as they are there."""
+    if plain := _PLAIN_FOLDERS.match(rule.pattern):
+        shared = "/".join(path.split("/")[: plain[0].count("/") + 1])
+        if not contains(shared, plain[0]) and within(tidy(plain[0]), shared):
+            return rule._replace(pattern=_starting_with(shared, rule.pattern))
+    return rule
+
+
+def _starting_with(folder: str, path: str) -> str:
+    return "/".join([folder, *path.split("/")[folder.count("/") + 1 :]])
+
+
+def _judge(rules: Sequence[Rule], layout: Layout, path: str, access: Access) -> Effect:
     folder = path if access != "edit" and os.path.isdir(path) else os.path.dirname(path)
     outside: Effect = "allow"
     if not layout.inside(path):
