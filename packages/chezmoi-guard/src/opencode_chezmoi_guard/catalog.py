@@ -7,7 +7,7 @@ import time
 from enum import Enum
 from typing import NamedTuple
 
-from opencode_hook_protocol.paths import Resolver, upwards
+from opencode_hook_protocol.paths import Resolver, upwards, within
 
 from . import chezmoi, settings
 from .chezmoi import ChezmoiError
@@ -50,13 +50,14 @@ class Catalog:
         self.error = error
         """Why `settings` are only a guess."""
         self.root = config.root()
-        self._tree = Tree(self.root, config.encrypted_suffix)
+        self._tree = Tree(self.root, config.destination, config.encrypted_suffix)
         self._index = Index()
-        spellings = (config.destination, os.path.realpath(config.destination))
+        spellings = (config.destination, Resolver().place(config.destination).real)
         self._homes = {path.rstrip("/") + "/" for path in spellings}
 
     def relative(self, path: str) -> str | None:
-        return next((path[len(home) :] for home in self._homes if path.startswith(home)), None)
+        home = next((home for home in self._homes if within(path, home)), None)
+        return "/".join(path.split("/")[home.count("/") :]) if home else None
 
     def find(self, path: str, resolver: Resolver, *, follow: bool = True) -> Dotfile | None:
         """The entry for the file that `path` leads to. It may yet be ignored."""
@@ -77,10 +78,10 @@ class Catalog:
 
     def _entry(self, path: str) -> Dotfile | None:
         relative = self.relative(path)
-        source = self._tree.trail(relative).source if relative else None
-        if not relative or not source or source.name.kind is Kind.DIRECTORY:
+        trail = self._tree.trail(relative) if relative else None
+        if not trail or not trail.source or trail.source.name.kind is Kind.DIRECTORY:
             return None
-        return Dotfile(os.path.join(self.settings.destination, relative), source)
+        return Dotfile(os.path.join(self.settings.destination, trail.target), trail.source)
 
     def is_ignored(self, dotfile: Dotfile) -> bool:
         """May run chezmoi, and raises its error if no earlier answer can stand in."""

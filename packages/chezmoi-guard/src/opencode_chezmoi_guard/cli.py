@@ -50,9 +50,10 @@ def _facts(catalog: Catalog | None, path: str) -> dict[str, str]:
         raise ChezmoiError(catalog.error)
     dotfile = catalog.find(path, Resolver())
     if dotfile is None:
-        if error := catalog.doubt(os.path.realpath(path)):
+        real = Resolver().place(path).real
+        if error := catalog.doubt(real):
             raise ChezmoiError(error)
-        fate = catalog.fate(os.path.realpath(path))
+        fate = catalog.fate(real)
         return {"kind": fate.value if fate else "unmanaged"}
     places = {"target": dotfile.target, "source": dotfile.source.path}
     if catalog.is_ignored(dotfile):

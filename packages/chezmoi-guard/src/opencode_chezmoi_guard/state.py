@@ -5,6 +5,8 @@ import stat
 from enum import Enum
 from pathlib import Path
 
+from opencode_hook_protocol.paths import Resolver
+
 from . import chezmoi
 from .catalog import Dotfile
 from .ledger import Ledger, digest
@@ -71,7 +73,8 @@ def compare(dotfile: Dotfile, settings: Settings, content: bytes) -> State:
     if not os.path.lexists(target):
         return State.APPLIED if would_be_deleted(dotfile, content) else State.MISSING
     if os.path.islink(target):
-        to_source = os.path.realpath(target) == os.path.realpath(dotfile.source.path)
+        resolver = Resolver()
+        to_source = resolver.place(target).real == resolver.place(dotfile.source.path).real
         return State.APPLIED if to_source and settings.links else State.TYPE
     if not os.path.isfile(target):
         return State.TYPE

@@ -4,6 +4,8 @@ import os
 import time
 from typing import NamedTuple
 
+from opencode_hook_protocol.paths import folded, within
+
 from .names import Kind, Name, directory_name, file_name
 from .settings import changed_at
 
@@ -23,6 +25,8 @@ class Folder(NamedTuple):
     settled: bool
     sources: dict[str, Source]
     rules: list[str]
+    by_fold: dict[str, list[str]]
+    """The keys of `sources`, by their folded form."""
     error: str | None = None
 
 
@@ -38,6 +42,8 @@ class Trail(NamedTuple):
     """When any folder on the way last changed."""
     error: str | None = None
     """Why the folder that would hold the source cannot be listed."""
+    target: str = ""
+    """With a source, the target as chezmoi spells it, which is the only way it accepts."""
 
 
 def settled(changed: int, at: int) -> bool:
@@ -46,8 +52,9 @@ def settled(changed: int, at: int) -> bool:
 
 
 class Tree:
-    def __init__(self, root: str, encrypted_suffix: str) -> None:
+    def __init__(self, root: str, destination: str, encrypted_suffix: str) -> None:
         self._root = root
+        self._destination = destination
         self._suffix = encrypted_suffix
         self._folders: dict[str, Folder] = {}
 
@@ -57,26 +64,37 @@ class Tree:
         source = Source(self._root, Name("", Kind.DIRECTORY, frozenset()))
         rules: list[str] = []
         changed, verbatim = 0, False
-        for depth, part in enumerate(parts, 1):
+        for depth in range(1, len(parts) + 1):
             if source.name.kind is not Kind.DIRECTORY:
                 return Trail(None, None, rules, changed)
             verbatim = verbatim or "external_" in source.name.attributes
             folder = self._folder(source.path, verbatim)
             rules += folder.rules
             changed = max(changed, folder.changed)
+            part = parts[depth - 1] = self._spelling(parts[:depth], folder)
             if folder.error and part not in folder.sources:
                 return Trail(None, None, rules, changed, folder.error)
             if part not in folder.sources:
                 exact = "exact_" in source.name.attributes
                 return Trail(None, "/".join(parts[:depth]) if exact else None, rules, changed)
             source = folder.sources[part]
-        return Trail(source, None, rules, changed)
+        return Trail(source, None, rules, changed, target="/".join(parts))
+
+    def _spelling(self, parts: list[str], folder: Folder) -> str:
+        """The last part as its source spells it, if the target's disk takes the two for one."""
+        *above, name = parts
+        if name not in folder.sources:
+            for other in folder.by_fold.get(folded(name), ()):
+                parent = os.path.join(self._destination, *above)
+                if within(os.path.join(parent, name), os.path.join(parent, other)):
+                    return other
+        return name
 
     def _folder(self, path: str, verbatim: bool) -> Folder:
         changed, known = changed_at(path), self._folders.get(path)
         if known and known.changed == changed and known.settled:
             return known
-        folder = Folder(changed, settled(changed, time.time_ns()), {}, [])
+        folder = Folder(changed, settled(changed, time.time_ns()), {}, [], {})
         try:
             entries = list(os.scandir(path))
         except (FileNotFoundError, NotADirectoryError):
@@ -95,6 +113,8 @@ class Tree:
                 )
                 if name.kind is not Kind.SCRIPT:
                     folder.sources[name.target] = Source(entry.path, name)
+        for target in folder.sources:
+            folder.by_fold.setdefault(folded(target), []).append(target)
         self._folders[path] = folder
         return folder
 
