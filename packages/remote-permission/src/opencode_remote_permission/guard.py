@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from opencode_hook_protocol.paths import Resolver, upwards
+from opencode_hook_protocol.paths import Resolver, within
 from opencode_hook_protocol.shell import Command, parse
 
 from . import audit, store
@@ -16,7 +16,7 @@ from .options import VARIABLES
 MAX_SEARCHED_BYTES = 256 << 10
 DISTINCTIVE = 16
 """A shorter secret may be in a file by chance, so only OpenCode's config is searched for it."""
-_CONFIG = re.compile(r".*/(opencode\.jsonc?|opencode/config\.json)")
+_CONFIG = re.compile(r".*/(opencode\.jsonc?|opencode/config\.json)", re.I)
 _ENVIRON = re.compile(r"/proc/.*/environ")
 _PIECE = re.compile(r"""[^\s'"`;&|<>(),\[\]]+""")
 _OWN_NAME = "opencode-remote-permission"
@@ -37,9 +37,10 @@ class Guard:
     def __init__(self, secrets: Sequence[str]) -> None:
         self._secrets = [secret.encode() for secret in secrets]
         self._distinctive = [secret for secret in self._secrets if len(secret) >= DISTINCTIVE]
-        self._store = os.path.realpath(store.path())
-        self._folder = os.path.realpath(store.path().parent)
-        self._audit = os.path.realpath(audit.path().parent)
+        resolver = Resolver()
+        self._store = resolver.place(str(store.path())).real
+        self._folder = resolver.place(str(store.path().parent)).real
+        self._audit = resolver.place(str(audit.path().parent)).real
 
     def variables(self) -> list[str]:
         """Also any that an option was filled from, with `{env:NAME}`."""
@@ -56,13 +57,10 @@ class Guard:
     def among(self, paths: Iterable[str], *, changing: bool) -> str | None:
         """The first path that holds a secret or, if `changing`, the audit log."""
         resolver = Resolver()
+        guarded = [self._store, self._folder, *([self._audit] if changing else [])]
         for path in dict.fromkeys(paths):
-            try:
-                real = resolver.place(path).real
-            except ValueError:  # no file can have this name
-                continue
-            above = set(upwards(real))
-            if real == self._store or self._folder in above or (changing and self._audit in above):
+            real = resolver.place(path).real
+            if any(within(real, each) for each in guarded):
                 return path
             if _ENVIRON.fullmatch(real) or self._holds_a_secret(path, real):
                 return path
@@ -70,7 +68,7 @@ class Guard:
 
     def below(self, root: str) -> bool:
         """Whether a search of `root` would reach the stored channels."""
-        return os.path.realpath(root) in upwards(self._store) and os.path.exists(self._store)
+        return within(self._store, Resolver().place(root).real) and os.path.exists(self._store)
 
     def _holds_a_secret(self, path: str, real: str) -> bool:
         secrets = self._secrets if _CONFIG.fullmatch(path) else self._distinctive
