@@ -11,6 +11,7 @@ import click
 
 from opencode_hook_protocol import PluginError
 from opencode_hook_protocol.cli import command_line, configured_options, plain_errors
+from opencode_hook_protocol.paths import Resolver
 from opencode_hook_protocol.text import visible
 
 from . import mailbox, post, roster, views
@@ -71,7 +72,7 @@ def list_(offline: bool, as_json: bool) -> None:
 def send(name: str, text: str, as_json: bool) -> None:
     """Send TEXT to the peer with this NAME or id. The status is 1 if it is refused."""
     options = configured_options(Peers)
-    sender = post.Sender(TERMINAL, TERMINAL, storable(os.getcwd()))
+    sender = post.Sender(TERMINAL, TERMINAL, storable(Resolver().place(os.getcwd()).real))
     try:
         message = post.send(
             Database(options.folder), options, sender, secrets.token_hex(10), name, text

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from sqlite3 import Connection
 
 from opencode_hook_protocol import Plugin, PluginError, Presence
+from opencode_hook_protocol.paths import Resolver
 
 from . import bell, mailbox, roster
 from .database import Database, storable
@@ -33,7 +34,7 @@ def default_name(directory: str, peer_id: str) -> str:
 class Station:
     def __init__(self, host: Plugin[PeersOptions]) -> None:
         self._host, self._options = host, host.options
-        self.directory = storable(os.path.realpath(host.directory))
+        self.directory = storable(Resolver().place(str(host.directory)).real)
         self.database = Database(self._options.folder)
         self._bell = bell.Bell(self._options.folder)
         self._courier = Courier(host, self.database, self._bell.path)

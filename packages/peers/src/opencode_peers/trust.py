@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from opencode_hook_protocol import PermissionRequest
-from opencode_hook_protocol.paths import Resolver, upwards
+from opencode_hook_protocol.paths import Resolver, within
 from opencode_hook_protocol.shell import named_paths
 
 from .opacity import is_opaque
@@ -48,27 +48,33 @@ _SENSITIVE = re.compile(
 )
 
 
-def _linked(folders: list[str]) -> Iterator[str]:
+def _linked(folders: list[str], resolver: Resolver) -> Iterator[str]:
     """Where sensitive names lead: `~/.zshrc` is often a link into a repository of dotfiles."""
     for folder in folders:
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
             links = [entry.path for entry in entries if entry.is_symlink()]
-            yield from (os.path.realpath(link) for link in links if _SENSITIVE.search(link))
+            yield from (resolver.place(link).real for link in links if _SENSITIVE.search(link))
+
+
+def _names_below(path: str, folder: str) -> list[str]:
+    return path.split("/")[folder.rstrip("/").count("/") + 1 :]
+
+
+def _is_hidden(path: str, home: str) -> bool:
+    return within(path, home) and "/".join(_names_below(path, home)).startswith(".")
 
 
 def _is_sensitive(path: str, project: str) -> bool:
     home = os.path.expanduser("~")
     # No list could name every tool that keeps a token in a hidden folder of the home.
-    if path.startswith(f"{home}/.") and not (
-        project.startswith(f"{home}/.") and project in upwards(path)
-    ):
+    if _is_hidden(path, home) and not (_is_hidden(project, home) and within(path, project)):
         return True
     for variable, usual in MOVED.items():
-        if (moved := os.environ.get(variable)) and moved in upwards(path):
-            path = f"{home}/{usual}{path.removeprefix(moved)}"
+        if (moved := os.environ.get(variable)) and within(path, moved):
+            path = "/".join([home, usual, *_names_below(path, moved)])
             break
-    holds_some = {*upwards(f"{home}/.config"), *upwards(f"{home}/.local/share")}
-    return path in holds_some or _SENSITIVE.search(path) is not None
+    holds_some = any(within(f"{home}/{folder}", path) for folder in (".config", ".local/share"))
+    return holds_some or _SENSITIVE.search(path) is not None
 
 
 def is_ordinary(request: PermissionRequest, directory: Path) -> bool:
@@ -90,10 +96,10 @@ def is_ordinary(request: PermissionRequest, directory: Path) -> bool:
             return False
         paths += matches
     resolver, project, home = Resolver(), str(directory), os.path.expanduser("~")
-    linked = set(_linked([home, f"{home}/.config", f"{home}/.config/opencode", project]))
+    linked = set(_linked([home, f"{home}/.config", f"{home}/.config/opencode", project], resolver))
     places = (resolver.place(os.path.join(project, path)) for path in set(paths))
     return not any(
-        _is_sensitive(path, project) or not linked.isdisjoint(upwards(path))
+        _is_sensitive(path, project) or any(within(path, target) for target in linked)
         for place in places
         for path in set(place)
     )
