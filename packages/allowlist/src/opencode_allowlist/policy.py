@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from opencode_hook_protocol.paths import Place, Resolver, git_root, upwards
+from opencode_hook_protocol.paths import Place, Resolver, git_root, upwards, within
 
 from .config import NAME, Config
 from .listing import Access, Entry, Listing
@@ -53,7 +53,7 @@ class Policy:
         names = (os.path.basename(path).casefold() for path in place)
         if any(NAME in name and " " not in name for name in names):
             what = "an allowlist config"
-        elif self.guarded.isdisjoint((*upwards(place.real), *upwards(place.name))):
+        elif not any(within(place.real, own) or within(place.name, own) for own in self.guarded):
             return None
         else:
             what = "part of the allowlist itself"
@@ -62,7 +62,7 @@ class Policy:
 
     def guarded_below(self, directory: str) -> list[str]:
         """The guarded paths that exist at or under this real path."""
-        below = (path for path in self.guarded if directory in upwards(path))
+        below = (path for path in self.guarded if within(path, directory))
         return sorted(filter(os.path.lexists, below))
 
     def judge(self, path: str, use: Use, resolver: Resolver) -> Decision:
