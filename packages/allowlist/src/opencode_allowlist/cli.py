@@ -1,21 +1,34 @@
 """`opencode-allowlist`. No verb changes the list: a person edits the file."""
 
 import os
+from collections.abc import Iterator
 
 import click
 
-from opencode_hook_protocol.cli import command_line
+from opencode_hook_protocol.cli import Finding, command_line
 from opencode_hook_protocol.paths import Resolver
 from opencode_hook_protocol.text import visible
 
 from .config import Config, load
 from .plugin import Allowlist
 from .policy import Policy, Use
-from .report import report
+from .report import enforcement, report
 
-USES: dict[str, Use] = {"read": "read", "grep, glob": "search", "edit": "edit", "shell": "enter"}
+USES: dict[str, Use] = {"read": "read", "grep, glob": "search", "edit": "edit"}
 
-main = command_line(Allowlist)
+
+def _here() -> Policy:
+    return Policy(load(os.getcwd()), os.getcwd())
+
+
+def _checks() -> Iterator[Finding]:
+    policy = _here()
+    for problem in policy.config.problems:
+        yield Finding("lists", visible(problem), "correct that file")
+    yield Finding("shell", enforcement(policy))
+
+
+main = command_line(Allowlist, _checks)
 
 
 def _finish(config: Config, lines: list[str]) -> None:
@@ -26,8 +39,8 @@ def _finish(config: Config, lines: list[str]) -> None:
 @main.command("list")
 def list_() -> None:
     """Show the merged list for the current directory."""
-    config = load(os.getcwd())
-    _finish(config, [*config.notes, *report(config)])
+    policy = _here()
+    _finish(policy.config, [*policy.config.notes, *report(policy)])
 
 
 @main.command()
@@ -37,14 +50,16 @@ def check(path: str) -> None:
 
     OpenCode's own deny rules come on top, and are not shown here.
     """
-    config = load(os.getcwd())
-    policy = Policy(config, os.getcwd())
+    policy = _here()
+    config = policy.config
     path = os.path.join(os.getcwd(), os.path.expanduser(path))
     lines = []
     for label, use in USES.items():
         outcome, reason, *_ = policy.judge(path, use, Resolver())
         if outcome == "leads out":
-            outcome = "refused"
+            outcome = "prompts"
+        if config.refusal:
+            outcome, reason = "refused", ""
         said = f"{outcome}. {reason}".rstrip()
         if outcome == "prompts" and not config.in_use:
             said = "nothing is listed, so OpenCode's own rules apply."

@@ -27,9 +27,12 @@ class Lists:
         self._config = Config([])
         self._held = holding.NOTHING
         self._added: list[Entry] = []
+        self._windows: dict[str, int] = {}
+        """By real path, the process of the window in which a directory was added."""
         if isinstance(kept, dict) and kept.get("version") == KEPT_VERSION:
             self._held = holding.unpacked(kept["held"])
             self._added = holding.from_rows(kept["added"])
+            self._windows = dict(kept["windows"])
         self._read(take_up=kept is None or not restarted)
 
     @property
@@ -37,14 +40,23 @@ class Lists:
         """What a later `Lists` goes on from. Store it whenever the `Config` is a new object."""
         with self._lock:
             held, added = holding.packed(self._held), holding.rows(self._added)
-        return {"version": KEPT_VERSION, "held": held, "added": added}
+            windows = dict(self._windows)
+        return {"version": KEPT_VERSION, "held": held, "added": added, "windows": windows}
 
     def current(self) -> Config:
         """The very same object for as long as nothing has changed."""
         with self._lock:
-            if self._changes.happened():
+            if self._drop_closed() or self._changes.happened():
                 self._read(take_up=False)
             return self._config
+
+    def _drop_closed(self) -> bool:
+        """On 2.x the plugins outlive a window, but to the person OpenCode has then exited."""
+        closed = {real for real, window in self._windows.items() if not _is_running(window)}
+        for real in closed:
+            del self._windows[real]
+        self._added = [entry for entry in self._added if entry.real not in closed]
+        return bool(closed)
 
     def reload(self) -> Config:
         """Take up what waits. Only the person may cause this."""
@@ -52,8 +64,8 @@ class Lists:
             self._read(take_up=True)
             return self._config
 
-    def add(self, path: str, read_only: bool = False) -> Entry:
-        """Open a directory for as long as `kept` is handed on. Only the person may cause this."""
+    def add(self, path: str, read_only: bool = False, window: int | None = None) -> Entry:
+        """Open a directory until the `window` process ends. Only the person may cause this."""
         absolute = os.path.join(self._directory, expand(path, home_folder()))
         if not path or not is_absolute(absolute) or not os.path.isdir(absolute):
             raise PluginError(f'"{path}" is not a directory. Name one that exists.')
@@ -67,6 +79,7 @@ class Lists:
             raise PluginError(objection)
         with self._lock:
             self._added = [*(other for other in self._added if other.real != entry.real), entry]
+            self._windows[entry.real] = window or os.getpid()
             self._read(take_up=False)
         return entry
 
@@ -94,6 +107,14 @@ class Lists:
                 config.notes.append(f"not opening {entry}: {objection}")
             else:
                 config.entries.append(entry)
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except OSError:  # or it is another user's by now
+        return False
+    return True
 
 
 def _objection(entry: Entry, listing: Listing) -> str | None:

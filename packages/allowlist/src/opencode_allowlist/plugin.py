@@ -36,12 +36,12 @@ from opencode_hook_protocol import (
 )
 from opencode_hook_protocol.paths import Resolver
 
-from . import confinement, mcp, searches
+from . import confinement, last_good, mcp, searches
 from .commands import judge_command
-from .listing import Access, Listing
-from .lists import Lists
+from .listing import Access, Entry, Listing
+from .lists import ADDED, Lists
 from .policy import Decision, Policy, Use
-from .report import report
+from .report import WAITING, report
 from .verdicts import Refusal, by_real_path, links_to_ask_about
 
 MOST_LISTED = 200
@@ -50,15 +50,21 @@ READING_TOOLS = ("read", "grep", "glob", "lsp", "shell")
 NOT_TYPED = "Nothing was changed. Type this command in an OpenCode window on this machine."
 
 
+def _granted(directories: list[str]) -> Listing:
+    return Listing(Entry(Access.ALLOWED, path, path, "OpenCode") for path in directories)
+
+
 class Allowlist(Plugin):
     name = "allowlist"
 
     def start(self) -> None:
-        memory = self.recall()
-        self.lists = Lists(str(self.directory), memory.value, restarted=memory.restarted)
+        value, restarted = self.recall()
+        kept = value or {"lists": None, "host": []}
+        self.lists = Lists(str(self.directory), kept["lists"], restarted)
+        self._guarded = [*self.own_folders(), str(last_good.state_folder())]
         self._lock = threading.Lock()
         self._policy: Policy | None = None
-        self._held_by_host = Listing(())
+        self._held_by_host = _granted(kept["host"] if restarted else [])
         self.grant_sources = self.policy.config.sources
 
     @property
@@ -67,24 +73,32 @@ class Allowlist(Plugin):
         with self._lock:
             config = self.lists.current()
             if not self._policy or self._policy.config is not config:
-                self._policy = Policy(config, str(self.directory), self.own_folders())
-                self.remember(self.lists.kept)
+                self._policy = Policy(config, str(self.directory), self._guarded)
+                self._remember()
                 for note in config.notes:
                     self.log(note)
                 if config.problems:
                     self.toast("\n".join(config.problems), "error")
+                elif config.waiting:
+                    self.toast(WAITING)
             self._policy.held_by_host = self._held_by_host
             return self._policy
+
+    def _remember(self) -> None:
+        self.remember({"lists": self.lists.kept, "host": self._held_by_host.opened})
 
     def _is_confined(self, policy: Policy) -> bool:
         return policy.wants_confinement and confinement.probe().works
 
     @directories()
     def open(self, query: DirectoryQuery) -> Open | None:
-        policy = self.policy
+        """What `/add-dir` opens is left to `answer`, since OpenCode would keep it for too long."""
+        config = self.policy.config
+        listed = Listing(entry for entry in config.entries if entry.file != ADDED)
         if query.as_patterns:
-            self._held_by_host = policy.listing
-        return Open(policy.listing.opened) if policy.config.in_use else None
+            self._held_by_host = _granted(listed.opened)
+            self._remember()
+        return Open(listed.opened) if listed.entries or config.problems else None
 
     @decide("external_directory")
     def answer(self, request: PermissionRequest) -> Allow | Block | None:
@@ -124,7 +138,10 @@ class Allowlist(Plugin):
 
     @before(ExternalCall)
     def external(self, call: ExternalCall) -> Block | None:
-        decisions = mcp.judge_tool(self.policy, call, str(self.directory))
+        policy = self.policy
+        if policy.config.refusal and any(mcp.uses(call, str(self.directory))):
+            return self._refuse(policy.config.refusal)
+        decisions = mcp.judge_tool(policy, call, str(self.directory))
         refused = next((d for _, d in decisions if d.outcome == "refused"), None)
         return self._refuse(refused.reason) if refused else None
 
@@ -153,18 +170,18 @@ class Allowlist(Plugin):
         ToolCall,
     )
     def list_directories(self, _: ToolCall) -> str:
-        return "\n".join(report(self.policy.config, MOST_LISTED))
+        return "\n".join(report(self.policy, MOST_LISTED))
 
     @command("allowlist", "Show the directories that are open, read-only or denied")
     def show(self, _: Command) -> str:
-        return "\n".join(report(self.policy.config))
+        return "\n".join(report(self.policy))
 
     @command("allowlist-reload", "Take up the changes to the allowlist's files")
     def reload(self, typed: Command) -> str:
         if not typed.typed_in:
             return NOT_TYPED
         self.lists.reload()
-        return "\n".join(["Reloaded.", *report(self.policy.config)])
+        return "\n".join(["Reloaded.", *report(self.policy)])
 
     @command("add-dir", "Open a directory until OpenCode exits: PATH [--read-only]")
     def add(self, typed: Command) -> str:
@@ -175,12 +192,12 @@ class Allowlist(Plugin):
             return (
                 "Give the directory, as in `/add-dir ~/work/api` or `/add-dir ../sdk --read-only`."
             )
-        path = os.path.join(self.directory, os.path.expanduser(written.strip("'\"")))
         try:
-            self.lists.add(path, bool(read_only))
+            entry = self.lists.add(written.strip("'\""), bool(read_only), typed.typed_in)
         except PluginError as error:
             return f"Not opened: {error}"
-        return "\n".join([f"Opened {path} until OpenCode exits.", *report(self.policy.config)])
+        opened = f"Opened {entry.directory} until you close this window."
+        return "\n".join([opened, *report(self.policy)])
 
     def _judged(self, paths: Iterable[str], use: Use) -> Iterator[tuple[str, Decision]]:
         policy, resolver = self.policy, Resolver()

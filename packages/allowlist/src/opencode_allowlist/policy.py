@@ -41,9 +41,12 @@ class Policy:
         """The real paths of the files and folders that only the person may change."""
 
     @cached_property
+    def restricts(self) -> bool:
+        return any(entry.access is not Access.ALLOWED for entry in self.config.entries)
+
+    @property
     def wants_confinement(self) -> bool:
-        restricts = any(entry.access is not Access.ALLOWED for entry in self.config.entries)
-        return restricts and self.config.confine_shell
+        return self.restricts and self.config.confine_shell
 
     def guard(self, place: Place) -> Decision | None:
         """The refusal of a change to this place, if it is the allowlist's own.
