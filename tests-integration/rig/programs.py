@@ -19,6 +19,8 @@ CONDA = {
     "ripgrep": "15.*",
     "tmux": "3.*",
 }
+if sys.platform == "linux":
+    CONDA["bubblewrap"] = "0.*"
 FETCH_SECONDS = 1800
 
 # In a process of its own, so that rattler's threads never live in a test or a benchmark.

@@ -1,23 +1,6 @@
-from opencode_hook_protocol import ShellCall
+"""Has the kernel hold the agent's shell to the denied and read-only entries."""
 
-from ..policy import Policy
+from .explanation import SIGNS, explain
+from .probing import Confinement, probe
 
-SIGNS: tuple[str, ...] = ()
-
-
-class Confinement:
-    works = False
-
-    def describe(self) -> str:
-        return ""
-
-    def wrapper(self, policy: Policy) -> list[str]:
-        return []
-
-
-def probe() -> Confinement:
-    return Confinement()
-
-
-def explain(policy: Policy, call: ShellCall) -> str | None:
-    return None
+__all__ = ["SIGNS", "Confinement", "explain", "probe"]
