@@ -7,9 +7,6 @@ from itertools import groupby
 from ..listing import Access
 from .zones import Zone, existing, parents
 
-IN_THIS_DIRECTORY = 'exec "$0" --chdir "$PWD" "$@"'
-"""Without `--chdir`, bubblewrap runs the command in the home if the directory is hidden."""
-
 ROOT_LOSES = (
     "CAP_SYS_ADMIN",  # unmounts
     "CAP_SYS_PTRACE",  # looks through /proc/PID/root of an unconfined process
@@ -27,16 +24,15 @@ bubblewrap reads the whole mount table for each remount, so the cost grows with 
 
 
 def arguments(program: str, all_zones: Sequence[Zone]) -> list[str]:
-    zones = existing(all_zones)
+    in_start = (Zone("/", Access.READ_ONLY), Zone("/proc", Access.ALLOWED))
+    zones = [zone for zone in existing(all_zones) if zone not in in_start]
     root = os.geteuid() == 0
     sealed = sum(zone.access is Access.DENIED for zone in zones) <= MOST_SEALED
-    cover = next((z for z in reversed(zones) if z.path != "/" and os.path.isdir(z.path)), None)
+    cover = next((z for z in reversed(zones) if os.path.isdir(z.path)), None)
 
-    words = ["/bin/sh", "-c", IN_THIS_DIRECTORY, program]
+    words = ["/bin/sh", "-c", _start(root=root, read_only=in_start[0] in all_zones), program]
     for capability in ROOT_LOSES if root else ():
         words += ["--cap-drop", capability]
-    if not zones or zones[0].path != "/":
-        words += ["--dev-bind", "/", "/"]
     for zone in zones:
         if zone is cover:
             words += _pins(parents(zones), under=zone.path)
@@ -44,8 +40,19 @@ def arguments(program: str, all_zones: Sequence[Zone]) -> list[str]:
     return [*words, "--"]
 
 
+def _start(*, root: bool, read_only: bool) -> str:
+    """A script for the first arguments, since only the starting process knows two of them."""
+    # Without this, bubblewrap runs the command in the home if its directory is hidden.
+    options = ['--chdir "$PWD"']
+    options.append("--ro-bind / / --dev-bind /proc /proc" if read_only else "--dev-bind / /")
+    if root:
+        # bubblewrap waits outside with no capabilities, so root could look through its entry.
+        options.append("--tmpfs /proc/$$")
+    return f'exec "$0" {" ".join(options)} "$@"'
+
+
 def _mount(zone: Zone, *, root: bool, sealed: bool) -> list[str]:
-    """A denied folder must fail to open. If it looked empty, git would stage its files' deletion."""
+    """A denied folder must fail to open. If it looked empty, git would stage deletions."""
     path = zone.path
     if zone.access is Access.ALLOWED:
         return ["--dev-bind", path, path]
@@ -55,8 +62,8 @@ def _mount(zone: Zone, *, root: bool, sealed: bool) -> list[str]:
         return ["--ro-bind", "/dev/null", path]  # on such a mount nobody can open a device
     if root:
         # No mode stops root. But every look-up in this folder takes the right to trace this
-        # process, which the command has lost.
-        return ["--ro-bind", f"/proc/{os.getpid()}/map_files", path]
+        # process, which the command has lost. Older kernels do not ask for it; the canary tells.
+        return ["--ro-bind", f"/proc/{os.getpid()}/fdinfo", path]
     return ["--perms", "000", "--tmpfs", path, *(["--remount-ro", path] if sealed else [])]
 
 

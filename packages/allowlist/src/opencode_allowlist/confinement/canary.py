@@ -16,10 +16,12 @@ from .zones import Zone
 SECONDS = 2
 """It takes a few milliseconds. The limit leaves a hook time to answer."""
 MOST_QUOTED = 300
+LOOKS_DELETED = "made a denied file look deleted, which git would record"
 
 # Only builtins, so that PATH does not matter.
 SCRIPT = """
-exec 2>/dev/null
+LC_ALL=C
+exec 2>errors
 read -r text < denied/file && echo "$text" > leaked
 echo changed > read-only/file
 read -r text < read-only/file
@@ -73,4 +75,6 @@ def _breach(folder: Path) -> str | None:
     written = folder / "written"
     if not written.exists() or written.read_bytes() != b"canary\n":
         return "did not let a test command do ordinary work"
+    if b"No such file" in (folder / "errors").read_bytes():
+        return LOOKS_DELETED
     return None

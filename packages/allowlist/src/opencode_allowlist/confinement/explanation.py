@@ -30,8 +30,8 @@ MOST_CHARACTERS = 1000
 MOST_BASES = 8
 
 NOT_PRIVILEGED = re.compile(
-    r'^\S*(sudo|su|doas|pkexec):? .*("no new privileges"|owned by uid|setuid|effective uid|'
-    r"Authentication failure|peration not permitted)|not permitted: (sudo|su)$|/(sudo|su): Operation"
+    r'\b(sudo|su|doas): .*("no new privileges"|owned by uid|setuid|effective uid|'
+    r"Authentication failure|peration not permitted)|not permitted: (sudo|su)$"
 )
 NAMES = (
     re.compile(r"['\"`\u2018]([^'\"`\u2019]+)['\"`\u2019]"),
@@ -105,7 +105,10 @@ def _boundary(policy: Policy, line: str, real: str) -> str | None:
     """What the allowlist says of this path, if that causes the error in this line."""
     entry = policy.governing(real)
     if entry and entry.access is Access.DENIED:
-        return f"it cannot use the denied {entry}. Do without it, or ask the person."
+        advice = "Do without it, or ask the person."
+        if line.startswith("error: lstat("):
+            advice = "Tell git which other paths you mean, as in `git stash push -- PATH`."
+        return f"it cannot use the denied {entry}. {advice}"
     busy = BUSY in line or (FORBIDDEN in line and sys.platform == "darwin")
     if not (busy or READ_ONLY in line or CROSSING in line):
         return None

@@ -45,6 +45,7 @@ NAMESPACES = (
     "It takes bubblewrap 0.5 or later and a kernel that allows user namespaces: see "
     "`sysctl user.max_user_namespaces`. WSL 1 has none; use WSL 2."
 )
+NOT_AS_ROOT = "Run OpenCode as a user who is not root, or on a newer kernel."
 NESTED = "macOS allows no sandbox inside another, so start OpenCode outside any."
 
 
@@ -89,7 +90,7 @@ def probe(project: Collection[str] = (), *, again: bool = False) -> Confinement:
         when, found = _tried.get(program, (0.0, None))
         if not found or (not found.works and (again or time.monotonic() - when > RETRY_SECONDS)):
             fault = canary.fault(partial(_arguments, program))
-            found = Confinement(program, f"{program} {fault}. {_remedy()}" if fault else "")
+            found = Confinement(program, f"{program} {fault}. {_remedy(fault)}" if fault else "")
             _tried[program] = time.monotonic(), found
         if found.works:
             return found
@@ -120,9 +121,11 @@ def _programs(project: Collection[str]) -> list[str]:
     return list(dict.fromkeys(trusted))[:MOST_PROGRAMS]
 
 
-def _remedy() -> str:
+def _remedy(fault: str) -> str:
     if sys.platform == "darwin":
         return NESTED
+    if fault == canary.LOOKS_DELETED:
+        return NOT_AS_ROOT
     if os.path.exists("/.dockerenv") or os.path.exists("/run/.containerenv"):
         return CONTAINER
     try:
