@@ -88,7 +88,7 @@ class Allowlist(Plugin):
         self.remember({"lists": self.lists.kept, "host": self._held_by_host.opened})
 
     def _is_confined(self, policy: Policy) -> bool:
-        return policy.wants_confinement and confinement.probe().works
+        return policy.wants_confinement and confinement.probe(policy.project).works
 
     @directories()
     def open(self, query: DirectoryQuery) -> Open | None:
@@ -156,7 +156,9 @@ class Allowlist(Plugin):
     @wrap()
     def confine(self, call: ShellCall) -> list[str] | None:
         policy = self.policy
-        return confinement.probe().wrapper(policy) if self._is_confined(policy) else None
+        if not self._is_confined(policy):
+            return None
+        return confinement.probe(policy.project).wrapper(policy)
 
     @after(ShellCall, result=True, watched=True)
     def explain(self, call: ShellCall) -> Amend | None:
@@ -181,7 +183,9 @@ class Allowlist(Plugin):
         if not typed.typed_in:
             return NOT_TYPED
         self.lists.reload()
-        return "\n".join(["Reloaded.", *report(self.policy)])
+        if self.policy.wants_confinement:
+            confinement.probe(self.policy.project, again=True)
+        return "\n".join(["Reloaded.", *report(self.policy.config)])
 
     @command("add-dir", "Open a directory until OpenCode exits: PATH [--read-only]")
     def add(self, typed: Command) -> str:
