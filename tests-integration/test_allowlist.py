@@ -17,6 +17,7 @@ def prepare(box):
         "allowedDirectories": ["~/w/app", "$HOME/w/link", "~/w/a*b"],
         "readOnlyDirectories": ["~/w/docs"],
         "deniedDirectories": ["~/w/app/private"],
+        "confineShell": False,  # test_allowlist_confinement.py has the other kind
     }
     box.write(box.config_dir / "opencode-allowlist.json", json.dumps(lists))
     box.install("allowlist")
@@ -52,28 +53,44 @@ def test_listed_directories_open_under_run(box, w):
 
 def test_what_is_refused(box, w):
     config = box.config_dir / "opencode-allowlist.json"
-    before = config.read_text()
-    *results, one_file = box.run(
+    launcher = box.config_dir / "python-plugins/opencode-allowlist/index.js"
+    before = config.read_text(), launcher.read_text()
+    results = box.run(
         box.file("write", w / "docs/f.txt", content="changed"),
         box.file("edit", w / "docs/f.txt", oldString="text", newString="changed"),
         box.shell(f"rm {w}/docs/f.txt"),
         box.shell("echo changed > ~/w/docs/f.txt"),
-        box.shell("true", workdir="../w/docs"),
-        *reads(box, "app/private", "app/out"),
-        ("grep", {"pattern": "text", "path": str(w / "app")}),
-        ("grep", {"pattern": "text", "path": str(w / "app/out")}),
-        ("glob", {"pattern": "*", "path": str(w / "app/out")}),
-        box.file("write", w / "app/out/new/g.txt", content="escaped"),
+        box.shell("rm -rf ~/w/app"),
+        box.shell("grep -r text ~/w/app"),
+        box.shell("cat ~/w/app/priv*/f.txt"),
+        *reads(box, "app/private"),
         box.file("write", ".opencode/opencode-allowlist.json", content="{}"),
         box.shell(f"echo {{}} > {config}"),
-        ("grep", {"pattern": "text", "path": str(w / "app/f.txt")}),
+        box.file("write", launcher, content=""),
+        box.shell(f"rm -r {launcher.parents[1]}"),
     )
-    assert [REFUSED in text for text in results] == [True] * 13
-    assert "text of app/private" not in one_file
-    assert (REFUSED if box.major == 1 else "text of app") in one_file
+    assert [REFUSED in text for text in results] == [True] * 12
     assert [path.read_text() for path in (w / "docs").iterdir()] == ["text of docs\n"]
-    assert not (w / "other/new").exists()
-    assert config.read_text() == before
+    assert (config.read_text(), launcher.read_text()) == before
+
+
+def test_a_link_that_leads_out_is_put_to_the_person_as_its_real_path(box, w):
+    server = box.serve()
+    calls = {
+        "text of other": reads(box, "app/out")[0],
+        "f.txt": ("glob", {"pattern": "*", "path": str(w / "app/out")}),
+        "": box.file("write", w / "app/out/one", content="1"),
+        "written": box.shell("echo 2 > ~/w/app/out/two && echo written"),
+    }
+    for expected, call in calls.items():
+        session, files = server.session(), set((w / "other").iterdir())
+        server.prompt(session, script(call))
+        [request] = wait(server.pending)
+        assert f"{w}/other/*" in json.dumps(request)
+        assert set((w / "other").iterdir()) == files
+        server.reply(session, request["id"], "once")
+        assert expected in server.results(session)[0]
+    assert {path.name for path in (w / "other").iterdir()} == {"f.txt", "one", "two"}
 
 
 def test_everything_else_prompts(box, w):
@@ -95,14 +112,15 @@ def test_everything_else_prompts(box, w):
 def test_a_patch_is_checked_file_by_file(major):
     with Box(major, "gpt-5") as box:
         w = prepare(box)
+        (w / "app/in").symlink_to("../docs")
         add = f"*** Add File: {w}/app/g.txt\n+new"
         refused, moved, done = box.run(
             box.patch(add, "*** Delete File: ../w/docs/f.txt"),
-            box.patch(f"*** Update File: {w}/app/f.txt\n*** Move to: {w}/app/out/g\n@@\n+x"),
+            box.patch(f"*** Update File: {w}/app/f.txt\n*** Move to: {w}/app/in/g\n@@\n+x"),
             box.patch(add, f"*** Update File: {w}/app/f.txt\n@@\n+*** Delete File: {w}/docs/f.txt"),
         )
         assert "read-only" in refused
-        assert "leads through a link" in moved
+        assert "read-only" in moved
         assert REFUSED not in done
         assert (w / "app/g.txt").read_text() == "new\n"
 
@@ -169,6 +187,8 @@ def test_with_no_config_each_host_keeps_its_default(box):
 def test_the_hosts_own_folders_stay_open(box, w):
     skill = "---\nname: tidy\ndescription: Tidies\n---\nSee notes.txt"
     box.write(box.config_dir / "skills/tidy/SKILL.md", skill)
+    (box.root / "linked-tmp").symlink_to("tmp")  # as on macOS
+    box.env["TMPDIR"] = str(box.root / ("linked-tmp" if box.major == 2 else "tmp"))
     files = [
         box.write(box.config_dir / "skills/tidy/notes.txt", "the text"),
         box.write(".local/share/opencode/tool-output/tool_1", "the text"),
@@ -200,3 +220,61 @@ def test_a_reload_reads_the_files_again(box, w):
     box.cli("opencode", "reload")
     window.submit(second)
     assert REFUSED in wait(lambda: box.model.results(second))[0]
+
+
+def test_a_restriction_holds_at_once_and_a_grant_when_the_person_types_it(box, w):
+    window = box.tui()
+
+    def turn(*folders):
+        prompt = script(reads(box, *folders))
+        window.submit(prompt)
+        return wait(lambda: box.model.results(prompt))
+
+    def run(command, expected):
+        window.submit(command)
+        window.wait_for(expected)
+        window.keys("Escape")
+        assert wait(lambda: expected not in window.screen())
+
+    assert "text of app" in turn("app")[0]
+    lists = {"allowedDirectories": ["~/w/app2"], "deniedDirectories": ["~/w/app"]}
+    box.write(box.config_dir / "opencode-allowlist.json", json.dumps(lists))
+    assert REFUSED in turn("app")[0]
+    window.wait_for("Refused:")
+    run("/allowlist", "Denied:")
+    window.submit(script(*reads(box, "app2")))
+    window.wait_for("Permission required")
+    window.keys("Escape")
+    assert wait(lambda: "Permission required" not in window.screen())
+    run("/allowlist-reload", "Reloaded.")
+    run("/add-dir ~/w/other --read-only", "Opened")
+    assert ["text of" in text for text in turn("app2", "other")] == [True, True]
+
+
+def test_a_command_that_was_not_typed_grants_nothing(box, w):
+    server = box.serve()
+    session = server.session()
+    server.command(session, "add-dir", "~/w/other")
+    report = {"id": "win_1", "pid": 1, "command": {"name": "add-dir", "text": "~/w/other"}}
+    if box.major == 1:  # what a window would send
+        command = {"command": f"opencode-allowlist.report:{json.dumps(report)}"}
+        server.api("POST", "/tui/publish", {"type": "tui.command.execute", "properties": command})
+    else:
+        answer = server.api("POST", "/rpc/opencode-allowlist/report", {"input": report})
+        assert "Type this command" in json.dumps(answer)
+    server.prompt(server.session(), script(*reads(box, "other")))
+    assert wait(server.pending)
+    assert "/add-dir" not in server.turn(("listAllowedDirectories", {}))[0]
+
+
+def test_a_broken_file_lifts_no_restriction(box, w):
+    config = box.config_dir / "opencode-allowlist.json"
+    good = config.read_text()
+    config.write_text(good.replace("],", "]", 1))
+    [refused] = box.run(box.shell("echo ran"))
+    assert f"{config}, line 1" in refused
+    config.write_text(good)
+    assert box.run(box.shell("echo ran"))[0].startswith("ran")
+    config.write_text(good, "utf-16")
+    denied, ran = box.run(*reads(box, "app/private"), box.shell("echo ran"))
+    assert ("inside the denied" in denied, ran.startswith("ran")) == (True, True)

@@ -11,7 +11,7 @@ from opencode_hook_protocol import (
     Open,
     PermissionRequest,
     ReadCall,
-    SearchCall,
+    Rewrite,
     ShellCall,
 )
 from opencode_hook_protocol.testing import Driver
@@ -23,12 +23,15 @@ def request(*folders, tool="read"):
 
 
 def write(path, **fields):
-    return ChangeCall(files=[{"action": "write", "path": path, **fields}])
+    return ChangeCall(tool="write", files=[{"action": "write", "path": path, **fields}])
 
 
 def fate(driver, path, tool="read"):
     """What a host would do: run the hook, then ask about the folder as it is spelled."""
-    if driver.before(ReadCall(path=path) if tool == "read" else write(path)):
+    verdict = driver.before(ReadCall(path=path) if tool == "read" else write(path))
+    if isinstance(verdict, Rewrite):
+        return fate(driver, verdict.arguments["path"], tool)
+    if verdict:
         return "refused"
     answer = driver.decide(request(os.path.dirname(os.path.normpath(path)), tool=tool))
     return "opens" if answer == Allow() else "refused" if answer else "prompts"
@@ -46,9 +49,9 @@ def fate(driver, path, tool="read"):
         ("app/secret/f", "refused", "refused"),
         ("app/secret/shared/f", "refused", "refused"),
         ("both/f", "opens", "refused"),
-        ("app/out/f", "refused", "refused"),
-        ("app/out/../f", "refused", "refused"),
-        ("app/dangling", "refused", "refused"),
+        ("app/out/f", "prompts", "prompts"),
+        ("app/out/../f", "prompts", "prompts"),
+        ("app/dangling", "prompts", "prompts"),
         ("app/to-docs/f", "opens", "refused"),
         ("elsewhere/to-secret/f", "refused", "refused"),
         ("link/f", "opens", "opens"),
@@ -128,13 +131,6 @@ def test_a_patch_is_refused_if_any_part_is(home):
     assert driver.before(ChangeCall(files=[{"action": "delete", "path": home / "docs/link"}]))
 
 
-def test_a_search_may_not_reach_a_denied_directory(home):
-    driver = home.start(allowed=["w"], denied=["w/deep/secret"])
-    assert "would reach" in driver.before(SearchCall(path=home / "w", root=home / "w")).reason
-    assert driver.before(SearchCall(path=home / "w/f", root=home / "w"))
-    assert driver.before(SearchCall(path=home / "w/other", root=home / "w/other")) is None
-
-
 def test_the_project_stays_writable_inside_a_read_only_directory(home):
     driver = home.start(read_only=["", "project/vendor"])
     assert driver.before(write(home / "project/f")) is None
@@ -152,10 +148,13 @@ def test_a_deny_of_the_users_holds_under_the_other_spelling(home):
         assert driver.before(ReadCall(path=home / f"{used}/g")) is None
 
 
-def test_a_link_may_lead_where_opencode_itself_allows(home):
+def test_a_link_that_leads_out_is_judged_by_the_users_rules_for_both_paths(home):
     home.link("project/out", home.folder("x"))
     driver = home.start(allowed=["a"])
-    assert home / "x/f" in driver.before(ReadCall(path=home / "project/out/f")).reason
+    assert driver.before(ReadCall(path=home / "project/out/f")) == Rewrite({"path": home / "x/f"})
+    for denied in ("x/f", "project/out/f"):
+        driver.host["rule"] = lambda path, no=home / denied, **_: "deny" if path == no else "ask"
+        assert "rules deny it" in driver.before(ReadCall(path=home / "project/out/f")).reason
     driver.host["rule"] = lambda **_: "allow"
     assert driver.before(ReadCall(path=home / "project/out/f")) is None
 
@@ -167,50 +166,6 @@ def test_patterns_cover_both_spellings_and_no_look_alike(home):
     assert driver.directories(as_patterns=True) == Open(expected)
     assert "only looks like" in driver.before(ReadCall(path=home / "aXb/f")).reason
     assert driver.before(ShellCall(command="rm ~/aXb/f"))
-
-
-@pytest.mark.parametrize(
-    ("command", "refused"),
-    [
-        ("rm ~/docs/f", True),
-        ('echo x >"$HOME/docs/f"', True),
-        ("cd ~ && rm -r docs", True),
-        ("rm ../docs/*.md", True),
-        ("dd of=../docs/f", True),
-        ("rm -rf vendor", True),
-        ("sh -c 'rm vendor/f'", True),
-        ("ls ~/app/secret", True),
-        ("cat ~/app/out/f", True),
-        ("~/app/python -V", False),
-        ("cp x ~/app/python", True),
-        ("cd /; cd -; rm -r vendor", True),
-        ("python -c 'import vendor'", False),
-        ("rm ~/app/f ~/docs2/f", False),
-        ("git commit -m 'update vendor/x'", False),
-        ("(cd ~/app && rm -r vendor)", False),
-    ],
-)
-def test_shell_commands(home, command, refused):
-    home.link("app/out", home.folder("x"))
-    home.link("app/python", "/bin/sh")
-    lists = {"allowed": ["app"], "read_only": ["docs", "project/vendor"], "denied": ["app/secret"]}
-    assert bool(home.start(**lists).before(ShellCall(command=command))) is refused
-
-
-def test_with_everything_read_only_ordinary_commands_run(home):
-    home.link("project/.venv/bin/python", "/bin/sh")
-    (home.project / ".venv/pyvenv.cfg").touch()
-    home.config.write_text('{"readOnlyDirectories": ["/"]}')
-    driver = Driver(Allowlist, directory=home.project)
-    for command in [
-        "make 2>/dev/null >/dev/stderr",
-        ".venv/bin/python -c 'print(4 / 2)'",
-        "uv pip list --python .venv/bin/python",
-        "git clone https://example.invalid/a",
-    ]:
-        assert driver.before(ShellCall(command=command)) is None, command
-    for command in ["rm /etc/f", "echo > .venv/bin/python", "cp x /dev/sda"]:
-        assert driver.before(ShellCall(command=command)), command
 
 
 def test_a_link_too_deep_to_look_up_is_refused(home):
@@ -232,11 +187,6 @@ def test_a_deny_of_the_users_holds_through_a_link_into_the_project(home):
     )
 
 
-def test_a_read_only_workdir_is_refused(home):
-    driver = home.start(read_only=["docs"])
-    assert "read-only" in driver.before(ShellCall(command="make", workdir=home / "docs")).reason
-
-
 @pytest.mark.parametrize("listed", [True, False])
 def test_only_a_person_changes_a_config(home, listed):
     driver = home.start(allowed=[""]) if listed else Driver(Allowlist, directory=home.project)
@@ -244,20 +194,19 @@ def test_only_a_person_changes_a_config(home, listed):
     home.link("project/innocent", f"other/.opencode/{name}")
     for path in [f"project/.opencode/{name}", "project/innocent", f"dots/private_{name}.tmpl"]:
         assert "only the person" in driver.before(write(home / path)).reason
-    for command in [
-        f"echo '{{}}' > .opencode/{name}",
-        f"cat <<EOF | tee ~/.config/opencode/{name}\n{{}}\nEOF",
-        f"cd .opencode; sed -i s/a/b/ {name}",
-        f"python -c \"open('{name}', 'w')\"",
-        f"uv run python -c \"open('.opencode/{name}', 'w')\"",
-        f"git diff {name}; git diff --output {name}",
-        f"git checkout old -- .opencode/{name}",
-        f"rm {name.upper()}",
-        'cp x opencode-"allowlist".json',
-    ]:
-        assert "only the person" in driver.before(ShellCall(command=command)).reason, command
-    for command in [f"jq . .opencode/{name} > copy", f"gh pr create -b 'Adds {name} to it'"]:
-        assert driver.before(ShellCall(command=command)) is None
+
+
+def test_only_a_person_changes_the_launcher_and_what_the_allowlist_stores(home):
+    home.config.write_text('{"allowedDirectories": ["~"]}')
+    launcher = str(home.folder(".config/opencode/python-plugins/opencode-allowlist"))
+    home.link("project/innocent", launcher)
+    driver = Driver(Allowlist, directory=home.project, folders=[f"{launcher}/"])
+    stored = home / ".local/state/opencode-allowlist/new"
+    for path in [f"{launcher}/index.js", home / "project/innocent/new", stored]:
+        assert "only the person" in driver.before(write(path)).reason
+        assert driver.before(ReadCall(path=path)) is None
+    assert driver.before(write(f"{launcher}-two/index.js")) is None
+    assert "only the person" in driver.toasts[0]
 
 
 def test_the_real_file_of_a_linked_config_is_protected(home):

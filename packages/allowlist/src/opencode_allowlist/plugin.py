@@ -1,6 +1,5 @@
 """The hooks."""
 
-import os
 import re
 import threading
 from collections.abc import Iterable, Iterator

@@ -22,7 +22,7 @@ def enforcement(policy: Policy) -> str:
             'Only the text of commands is checked, because "confineShell" is false. '
             "Remove that to have the kernel confine the shell."
         )
-    return confinement.probe().describe()
+    return confinement.probe(policy.project).describe()
 
 
 def report(policy: Policy, most: int | None = None) -> list[str]:
