@@ -113,7 +113,7 @@ def test_check_list_and_schema(home, monkeypatch):
     home.start(allowed=["w"], read_only=["w/docs\x1b"])
     monkeypatch.chdir(home.project)
     run = CliRunner().invoke
-    read, _, edit, _ = run(main, ["check", "../w/docs\x1b/f"]).output.splitlines()
+    read, _, edit = run(main, ["check", "../w/docs\x1b/f"]).output.splitlines()
     entry = f"{home / 'w/docs'}\\x1b (readOnlyDirectories in {home.config})"
     assert read == f"read:       opens. It is inside {entry}."
     assert edit.startswith("edit:       refused.")

@@ -184,7 +184,7 @@ class Allowlist(Plugin):
         self.lists.reload()
         if self.policy.wants_confinement:
             confinement.probe(self.policy.project, again=True)
-        return "\n".join(["Reloaded.", *report(self.policy.config)])
+        return "\n".join(["Reloaded.", *report(self.policy)])
 
     @command("add-dir", "Open a directory until OpenCode exits: PATH [--read-only]")
     def add(self, typed: Command) -> str:
