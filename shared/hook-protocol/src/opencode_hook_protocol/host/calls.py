@@ -101,9 +101,13 @@ def fields(layout: Layout, call: Mapping[str, Any]) -> dict[str, Any]:
         case "read":
             found["path"] = located(arguments.get("path"))
         case "search":
-            path = located("." if arguments.get("path") is None else arguments["path"])
+            given = arguments.get("path")
+            ignored = tool == "glob" and layout.major == 2 and given in ("undefined", "null")
+            path = located("." if given is None or ignored else given)
+            # ripgrep is started in the tidy path, so here `..` comes before links on both hosts.
+            root = path and tidy(path)
             searches_folder = path and tool == "grep" and layout.major == 1
-            found |= {"path": path, "root": _folder_of(path) if searches_folder else path}
+            found |= {"path": path, "root": _folder_of(root) if searches_folder else root}
         case "change" if tool == "patch":
             found["files"] = [
                 {
