@@ -122,7 +122,16 @@ class Allowlist(Plugin):
     @before(SearchCall)
     def search(self, call: SearchCall) -> Block | Rewrite | Watch | None:
         paths = dict.fromkeys([call.path, call.root])
-        if verdict := self._enforce(call, "search", self._judged(paths, "search")):
+        verdict = self._enforce(call, "search", self._judged(paths, "search"))
+        if isinstance(verdict, Rewrite):
+            # A second rewrite would be ignored, and would leave the result unwatched.
+            real = str(verdict.arguments["path"])
+            root = real if os.path.isdir(real) or call.root == call.path else os.path.dirname(real)
+            moved = call.model_copy(update={"path": real, "root": root})
+            hidden = self._hidden_from(moved)
+            more = searches.narrowed(moved, hidden) if hidden else None
+            return Rewrite({**verdict.arguments, **(more.arguments if more else {})})
+        if verdict:
             return verdict
         hidden = self._hidden_from(call)
         return (searches.narrowed(call, hidden) or Watch()) if hidden else None
