@@ -99,6 +99,12 @@ def test_each_plugin_rewrites_once_and_all_judge_what_will_run():
     assert trip.state["shell"]["two"]["variables"] == {"A": "ls 1 2"}
 
 
+def test_a_second_rewrite_has_the_call_watched_instead():
+    watching = after(ShellCall, watched=True), lambda _: None
+    trip = Worker(plugin("one", appending("1"), watching)).before(shell("ls"))
+    assert (trip.state["input"], trip.state["watchers"]) == ({"command": "ls 1"}, ["one"])
+
+
 def test_a_block_spares_those_who_asked_to_be_last():
     seen = []
     trip = Worker(

@@ -128,7 +128,9 @@ class _Round:
             changes = any(self.call.arguments.get(k) != v for k, v in verdict.arguments.items())
             if changes and not self.rewrite and member.name not in self.state.get("rewriters", ()):
                 self.rewrite = member.name, verdict.arguments
-        elif verdict:
+            elif changes and _watches(member, self.call):
+                verdict = Watch()  # what it could not change, it may still want to check
+        if isinstance(verdict, Watch | Redirect):
             self.state["watchers"] = [*{*self.state.get("watchers", ()), member.name}]
         if isinstance(verdict, Watch) and verdict.if_contains:
             self.state.setdefault("signs", {})[member.name] = list(map(str, verdict.if_contains))
@@ -202,6 +204,10 @@ class _Round:
             if not member.instance.handlers.keys().isdisjoint(("variables", "wrap")):
                 wishes = yield from self._run(member, partial(_shell_wishes, member, self.call))
                 self.state.setdefault("shell", {})[member.name] = wishes or {}
+
+
+def _watches(member: Member, call: Call) -> bool:
+    return any(handler.hook.watched for handler in member.instance.following("after", call.kind))
 
 
 def _shell_wishes(member: Member, call: Call) -> dict[str, object]:
