@@ -1,67 +1,224 @@
-"""What the allowlist makes of the paths that a shell command names."""
+"""What the allowlist makes of a shell command. docs/commands.md says what is covered."""
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 from opencode_hook_protocol import ShellCall
-from opencode_hook_protocol.paths import Place, Resolver
+from opencode_hook_protocol.paths import Place, Resolver, upwards
+from opencode_hook_protocol.shell import MAX_PATH
 
 from .listing import Access
 from .policy import Decision, Policy
+from .shell.descent import links_in_the_way, reached
+from .shell.script import touches_in
+from .shell.touches import CHANGES, MOST_STEPS, UNKNOWN, Budget, Descent, Item, TooLarge, Touch
 
-READERS = {
-    *("cat", "head", "tail", "bat", "grep", "rg", "jq", "wc", "diff", "cmp", "ls", "stat", "file"),
-    *("test", "[", "[[", "echo", "printf", "readlink", "realpath", "opencode-allowlist"),
-}
-GIT_READERS = {"add", "blame", "commit", "diff", "log", "ls-files", "show", "status"}
 STREAMS = re.compile(r"/dev/(null|zero|u?random|tty|std(in|out|err)|fd/\d+)")
-
-
-def _only_reads(words: list[str]) -> bool:
-    program, verb = [*words[:2], "", ""][:2]
-    program = os.path.basename(program)
-    if any(word.startswith("--output") for word in words):
-        return False
-    return program in READERS or (program == "git" and verb in GIT_READERS)
-
-
-def _runs_by_link(place: Place, first_word: bool) -> bool:
-    """Whether this is a link to a program that is being run, or a virtual environment's."""
-    if place.name == place.real or not os.path.isfile(place.real):
-        return False
-    environment = os.path.dirname(os.path.dirname(place.name))
-    return os.access(place.real, os.X_OK) and (
-        first_word or os.path.exists(f"{environment}/pyvenv.cfg")
-    )
+MOST_LINKS = 40
+"""Linux follows no more in one path."""
+TOO_LARGE = (
+    f"The command reaches more than {MOST_STEPS:,} names, or nests too deeply, to be checked. "
+    "Run it on smaller folders, or without following links (`grep -r`, not `-R`)."
+)
 
 
 def judge_command(
     policy: Policy, call: ShellCall, directory: str, *, confined: bool
 ) -> Iterator[tuple[str, Decision]]:
-    """A decision for each word that the allowlist has a say in."""
-    paths = call.paths(Path(directory))
-    resolver, seen = Resolver(), set()
-    words: list[str] = []
-    reader, program = False, ""
-    for named in paths:
-        if named.words is not words:
-            words, reader = named.words, _only_reads(named.words)
-            program = os.path.basename(words[0]) if words and "/" in words[0] else ""
-        first_word = os.path.basename(named.path) == program
-        key = (named.path, named.redirected, reader, first_word)
-        if key in seen or STREAMS.fullmatch(named.path):
-            continue
-        seen.add(key)
-        place = resolver.place(named.path)
-        if (named.redirected or not reader) and (refusal := policy.guard(place)):
-            yield named.path, refusal
-        elif policy.config.in_use:
-            decision = policy.judge(named.path, "enter", resolver)
-            denied = decision.entry and decision.entry.access is Access.DENIED
-            if not denied and not named.redirected and _runs_by_link(place, first_word):
-                # Running changes nothing where the link leads, so only its own folder counts.
-                decision = policy.judge(os.path.dirname(named.path), "enter", resolver)
-            if decision.entry or decision.outcome == "refused":
-                yield named.path, decision
+    """The decisions that refuse, lead out or open, each with its path.
+
+    If the shell is `confined`, nothing is refused that its mounts stop.
+    """
+    judge = _Judge(policy, confined)
+    try:
+        for start, touch in _touches(call, directory, judge.budget):
+            for path, decision in judge.touch(start, touch):
+                if decision.outcome in ("refused", "leads out", "opens"):
+                    yield path, decision
+    except TooLarge:
+        yield directory, Decision("refused", TOO_LARGE)
+
+
+def _touches(call: ShellCall, directory: str, budget: Budget) -> Iterator[tuple[str, Touch]]:
+    if call.workdir:
+        yield directory, Touch(call.workdir, "enter")
+    yield from touches_in(call.script, call.workdir or directory, budget)
+    if not call.script.doubts.isdisjoint(("syntax", "length", "depth")):
+        # Programs cannot be told from their arguments, so any word may be a path.
+        for named in call.paths(Path(directory)):
+            yield directory, Touch(named.path, "write" if named.redirected else "name")
+
+
+class _LinkItself(Resolver):
+    """For removing and renaming, which leave alone what a link leads to."""
+
+    def place(self, path: str) -> Place:
+        place = super().place(path)
+        return place._replace(real=place.name)
+
+
+class _Judge:
+    def __init__(self, policy: Policy, confined: bool) -> None:
+        self.budget = Budget()
+        self._policy = policy
+        self._confined = confined
+        self._following, self._itself = Resolver(), _LinkItself()
+        self._seen: set[tuple[str, Touch]] = set()
+
+    def touch(self, start: str, touch: Touch) -> Iterator[tuple[str, Decision]]:
+        changes = touch.kind in CHANGES
+        if not (self._policy.config.in_use or changes or touch.kind == "name"):
+            return
+        path = os.path.join(start, touch.path)
+        if touch.path.startswith(UNKNOWN):  # it may be anywhere, so only its name tells
+            path = f"/{touch.path}"
+        if (path, touch) in self._seen or touch.path in ("", "-") or not _may_be_a_file(path):
+            return
+        self._seen.add((path, touch))
+        resolver = self._itself if touch.kind in ("remove", "move") else self._following
+        place = resolver.place(path)
+        descent = touch.descent if touch.descent and os.path.isdir(place.real) else None
+        if os.path.islink(place.real):
+            descent = None
+        if decision := self._operand(path, place, touch, descent, resolver):
+            yield path, decision
+        if touch.kind in ("remove", "move") and (refusal := self._unlisting(place, touch, descent)):
+            yield path, refusal
+        if descent and (not self._confined or touch.kind == "move"):
+            yield from self._below(place, touch, descent)
+        if touch.source:
+            yield from self._arriving(os.path.join(start, touch.source), place.real)
+
+    def _operand(
+        self, path: str, place: Place, touch: Touch, descent: Descent | None, resolver: Resolver
+    ) -> Decision | None:
+        changes = touch.kind in CHANGES
+        if path.startswith(f"/{UNKNOWN}"):
+            return self._policy.guard(place) if changes or touch.kind == "name" else None
+        if descent and not any(descent.sieve(Item(touch.path, (), place.real, "d"))):
+            return None
+        decision = self._policy.guard(place) if touch.kind == "name" else None
+        decision = decision or self._policy.judge(path, "edit" if changes else "enter", resolver)
+        if decision.outcome == "leads out":
+            opens_it = touch.kind in ("read", "enter") or descent is not None
+            return decision if changes or (opens_it and not self._confined) else None
+        if decision.outcome == "refused" and self._confined and self._mounted(place.real):
+            return None
+        # The name of a denied directory is no secret: `grep x *`, `test -d secrets`.
+        is_top = decision.entry is not None and decision.entry.real == place.real
+        if decision.outcome == "refused" and is_top and touch.kind in ("look", "read"):
+            return None
+        return decision
+
+    def _mounted(self, real: str) -> bool:
+        """Whether the kernel protects this path. It cannot cover what does not exist."""
+        entry = self._policy.governing(real)
+        if entry and entry.access is not Access.ALLOWED and os.path.exists(entry.real):
+            return True
+        return any(map(os.path.exists, self._policy.guarded.intersection(upwards(real))))
+
+    def _protected_below(self, real: str, changes: bool) -> list[str]:
+        listing = self._policy.listing
+        paths = [entry.real for entry in listing.below(real, Access.DENIED)]
+        if changes:
+            paths += [entry.real for entry in listing.below(real, Access.READ_ONLY)]
+            paths += self._policy.guarded_below(real)
+        return paths
+
+    def _below(
+        self, place: Place, touch: Touch, descent: Descent
+    ) -> Iterator[tuple[str, Decision]]:
+        changes = touch.kind in CHANGES
+        if self._confined and self._mounted(place.real):
+            return
+        if not changes and not self._policy.listing.below("/", Access.DENIED):
+            return
+        tops = self._protected_below(place.real, changes)
+        for item in reached(touch.path, place.real, descent, tops, self.budget):
+            entry = self._policy.governing(item.real)
+            denied = entry is not None and entry.access is Access.DENIED
+            if changes and entry and entry.access is not Access.ALLOWED:
+                top, what = entry.real, f"change the {'denied' if denied else 'read-only'} {entry}"
+            elif changes and item.top in self._policy.guarded:
+                top, what = item.top, f"change {item.top}, which only the person may change"
+            elif entry and denied and item.real != entry.real:
+                top, what = entry.real, f"reach into the denied {entry}"
+            else:
+                continue
+            reason = f"Below {place.spelled}, the command would {what}."
+            yield item.real, Decision("refused", f"{reason} {_way_round(touch, item, top)}", entry)
+            return
+
+    def _arriving(self, source: str, destination: str) -> Iterator[tuple[str, Decision]]:
+        """What a folder's contents would create or overwrite."""
+        if not _may_be_a_file(source) or not os.path.isdir(source):
+            return
+        entries = (e.real for e in self._policy.listing.entries if e.access is not Access.ALLOWED)
+        for path in (*entries, *self._policy.guarded):
+            inside = path.removeprefix(destination.rstrip("/") + "/")
+            if inside != path and os.path.lexists(f"{source}/{inside}"):
+                yield from self.touch("/", Touch(path, "write"))
+        for link in links_in_the_way(source, destination, self.budget):
+            yield from self.touch("/", Touch(link, "write"))
+
+    def _unlisting(self, place: Place, touch: Touch, descent: Descent | None) -> Decision | None:
+        """The refusal to take away a link by which something protected is listed."""
+        if not descent and not os.path.islink(place.name):
+            return None
+        entries = (e for e in self._policy.listing.entries if e.access is not Access.ALLOWED)
+        linked = [entry.directory for entry in entries if entry.directory != entry.real]
+        for listed in (*linked, *filter(os.path.lexists, self._policy.config.places)):
+            for link in self._links_to(listed):
+                if link == place.name or (
+                    descent and _takes(descent, touch.path, place.name, link)
+                ):
+                    reason = f"The allowlist protects {listed} by way of the link {link}."
+                    return Decision("refused", f"{reason} Leave that link, or ask the person.")
+        return None
+
+    def _links_to(self, path: str) -> set[str]:
+        """Every link that is followed on the way to `path`."""
+        links: set[str] = set()
+        pending = [path]
+        while pending and len(links) < MOST_LINKS:
+            for step in upwards(pending.pop()):
+                name = self._following.place(step).name
+                if name not in links and os.path.islink(name):
+                    links.add(name)
+                    pending.append(os.path.join(os.path.dirname(name), os.readlink(name)))
+        return links
+
+
+def _may_be_a_file(path: str) -> bool:
+    try:
+        encoded = os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
+    return len(encoded) <= 2 * MAX_PATH and b"\0" not in encoded and not STREAMS.fullmatch(path)
+
+
+def _takes(descent: Descent, shown: str, folder: str, link: str) -> bool:
+    """Whether a program that descends from `folder` acts on this link."""
+    if folder not in upwards(link):
+        return False
+    items = reached(shown, folder, descent._replace(follows_links=False), [link], Budget())
+    return any(item.real == link for item in items)
+
+
+def _way_round(touch: Touch, item: Item, top: str) -> str:
+    """How to do the same without `top`, which holds `item`."""
+    inside = item.real.removeprefix(top).count("/")
+    # Through a link, the program may have come straight to the inside of `top`.
+    shown = item.shown.rsplit("/", min(inside, max(len(item.below) - 1, 0)))[0]
+    advice = "Name only the files and folders beside it"
+    if touch.descent and touch.descent.leave_out and shown.rstrip("/") != touch.path.rstrip("/"):
+        option = touch.descent.leave_out.format(
+            name=shlex.quote(os.path.basename(shown)), shown=shlex.quote(shown)
+        )
+        advice = f"Leave it out by adding {option}, or name only the folders beside it"
+    if touch.kind in CHANGES:
+        return f"{advice}."
+    return f"{advice}. The grep and glob tools leave it out by themselves."

@@ -1,0 +1,1 @@
+"""Which files a shell command would touch, and how. Nothing here knows the lists."""

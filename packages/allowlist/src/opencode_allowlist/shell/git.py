@@ -1,0 +1,124 @@
+"""What git does to the files of a worktree, and which files it knows."""
+
+import functools
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+
+from opencode_hook_protocol.paths import upwards
+
+from .arguments import Arguments
+from .patterns import matches, matches_like_git
+from .touches import PASS_THROUGH, SKIP, TAKE, Choice, Descent, Item, Kind, Touch
+
+GIT_SECONDS = 2
+_VALUED = (
+    "-m --message -F --file -e --exclude -S -G --grep --author --format --pretty --source "
+    "-b -B --output --since --until"
+)
+_VERBS: dict[str, Kind] = {
+    **dict.fromkeys(("add", "blame", "commit", "diff", "log", "show", "apply", "am"), "read"),
+    **dict.fromkeys(("ls-files", "status", "check-ignore", "reset"), "look"),
+    **dict.fromkeys(("checkout", "restore"), "remove"),
+}
+_EXCLUDING = (":!", ":^", ":(exclude)")
+_LEAVE_OUT = "`':!'{shown}` at the end"
+
+
+def ask_git(folder: str, *arguments: str) -> str | None:
+    """What git prints, or None if it fails."""
+    # A repository's config may name a program to run as its file monitor.
+    command = ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=GIT_SECONDS, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return os.fsdecode(done.stdout)
+
+
+def listed_by_git(*options: str) -> Callable[[Item], bool]:
+    """Whether `git ls-files` lists a protected file. If git cannot tell, it does."""
+
+    @functools.cache
+    def listed(top: str) -> set[str]:
+        folder, name = os.path.split(top)
+        output = ask_git(folder, "ls-files", "-z", *options, "--", f":(literal){name}")
+        names = [name] if output is None else output.split("\0")[:-1]
+        return {os.path.normpath(f"{folder}/{each}") for each in names}
+
+    # A repository inside another is listed as one name.
+    return lambda item: not item.top or not listed(item.top).isdisjoint(upwards(item.real))
+
+
+def git(words: list[str], directory: str) -> Iterator[Touch]:
+    folder = ""
+    while words and words[0].startswith("-"):
+        if words[0] == "-C" and words[1:]:
+            folder = os.path.join(folder, words[1])
+            yield Touch(folder, "enter")
+        words = words[2 if words[0] in ("-C", "-c", "--git-dir", "--work-tree") else 1 :]
+    if words:
+        for touch in _verb(words[0], words[1:], os.path.join(directory, folder)):
+            yield touch._replace(path=os.path.join(folder, touch.path))
+
+
+def _verb(verb: str, words: list[str], directory: str) -> Iterator[Touch]:
+    arguments = Arguments(words, _VALUED + " -A -C -f" * (verb == "grep"))
+    paths = [each for each in arguments.operands if not each.startswith(":")]
+    yield from (Touch(path, "write") for path in arguments.values("--output"))
+    if verb in ("commit", "tag"):
+        yield from (Touch(path, "read") for path in arguments.values("-F --file"))
+    if verb == "grep":
+        paths = paths if arguments.has("-e -f") else paths[1:]
+        options = ["--cached", *["--others"] * arguments.has("--untracked --no-index")]
+        yield from _descend(paths, "read", arguments, options, directory)
+    elif verb == "clean" and not arguments.has("-n --dry-run"):
+        options = ["--others", *["--exclude-standard"] * (not arguments.has("-x -X"))]
+        yield from _descend(paths, "remove", arguments, options, directory)
+    elif verb == "rm" and paths and not arguments.has("--cached -n --dry-run"):
+        yield from _descend(paths, "remove", arguments, ["--cached"], directory)
+    elif verb == "mv" and paths:
+        yield from (Touch(path, "move", Descent()) for path in paths[:-1])
+        yield Touch(paths[-1], "write")
+    elif verb == "clone":
+        yield from map(Touch, paths, ("enter", "write"))
+    elif verb == "restore" and "--staged" in words and not arguments.has("-W --worktree"):
+        yield from (Touch(path, "look") for path in paths)
+    elif kind := _VERBS.get(verb):
+        if verb == "checkout" and "--" not in words:  # a branch may be named like a folder
+            paths = [p for p in paths if os.path.isfile(os.path.join(directory, p))]
+        # `HEAD:a/b` is a file of a commit.
+        yield from (Touch(path.rpartition(":")[2], kind) for path in paths)
+
+
+def _descend(
+    paths: list[str], kind: Kind, arguments: Arguments, options: list[str], directory: str
+) -> Iterator[Touch]:
+    excluded = [
+        os.path.normpath(each.removeprefix(mark))
+        for each in arguments.operands
+        for mark in _EXCLUDING
+        if each.startswith(mark)
+    ]
+    kept = arguments.values("-e --exclude") if kind == "remove" else []
+    wild = [path for path in paths if "*" in path]
+    # What is neither a pattern nor a file is a revision.
+    plain = [path for path in paths if os.path.lexists(os.path.join(directory, path))]
+    is_listed = listed_by_git(*options)
+
+    def sieve(item: Item, patterns: list[str]) -> Choice:
+        shown, is_folder = os.path.normpath(item.shown), item.type == "d"
+        if matches(shown, excluded):
+            return SKIP
+        if any(matches_like_git(tuple(shown.split("/")), is_folder, each) for each in kept):
+            return SKIP
+        wanted = not is_folder and matches(shown, patterns) and is_listed(item)
+        return TAKE if wanted else PASS_THROUGH
+
+    for path in plain:
+        yield Touch(path, kind, Descent(lambda item: sieve(item, ["*"]), leave_out=_LEAVE_OUT))
+    if wild or not (plain or (paths and kind == "remove")):
+        patterns = [os.path.normpath(each) for each in wild] or ["*"]
+        yield Touch(".", kind, Descent(lambda item: sieve(item, patterns), leave_out=_LEAVE_OUT))
