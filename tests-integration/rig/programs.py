@@ -17,6 +17,7 @@ CONDA = {
     "nodejs": "22.*",
     "ntfy": "2.*",
     "ripgrep": "15.*",
+    "rsync": "3.*",
     "tmux": "3.*",
 }
 if sys.platform == "linux":

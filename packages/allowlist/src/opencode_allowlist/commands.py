@@ -80,9 +80,7 @@ class _Judge:
         self._seen.add((path, touch))
         resolver = self._itself if touch.kind in ("remove", "move") else self._following
         place = resolver.place(path)
-        descent = touch.descent if touch.descent and os.path.isdir(place.real) else None
-        if os.path.islink(place.real):
-            descent = None
+        descent = touch.descent if touch.descent and _is_folder(place.real) else None
         if decision := self._operand(path, place, touch, descent, resolver):
             yield path, decision
         if touch.kind in ("remove", "move") and (refusal := self._unlisting(place, touch, descent)):
@@ -103,7 +101,8 @@ class _Judge:
         decision = self._policy.guard(place) if touch.kind == "name" else None
         decision = decision or self._policy.judge(path, "edit" if changes else "enter", resolver)
         if decision.outcome == "leads out":
-            opens_it = touch.kind in ("read", "enter") or descent is not None
+            reads_it = touch.kind == "read" and not os.path.isdir(place.real)
+            opens_it = reads_it or touch.kind == "enter" or descent is not None
             return decision if changes or (opens_it and not self._confined) else None
         if decision.outcome == "refused" and self._confined and self._mounted(place.real):
             return None
@@ -134,16 +133,17 @@ class _Judge:
         changes = touch.kind in CHANGES
         if self._confined and self._mounted(place.real):
             return
-        if not changes and not self._policy.listing.below("/", Access.DENIED):
-            return
         tops = self._protected_below(place.real, changes)
+        if not tops and not (descent.follows_links and self._protected_below("/", changes)):
+            return
         for item in reached(touch.path, place.real, descent, tops, self.budget):
             entry = self._policy.governing(item.real)
             denied = entry is not None and entry.access is Access.DENIED
             if changes and entry and entry.access is not Access.ALLOWED:
                 top, what = entry.real, f"change the {'denied' if denied else 'read-only'} {entry}"
-            elif changes and item.top in self._policy.guarded:
-                top, what = item.top, f"change {item.top}, which only the person may change"
+            elif changes and (own := self._policy.guarded.intersection(upwards(item.real))):
+                top = min(own)
+                what = f"change {top}, which only the person may change"
             elif entry and denied and item.real != entry.real:
                 top, what = entry.real, f"reach into the denied {entry}"
             else:
@@ -198,6 +198,10 @@ def _may_be_a_file(path: str) -> bool:
     except UnicodeEncodeError:
         return False
     return len(encoded) <= 2 * MAX_PATH and b"\0" not in encoded and not STREAMS.fullmatch(path)
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def _takes(descent: Descent, shown: str, folder: str, link: str) -> bool:

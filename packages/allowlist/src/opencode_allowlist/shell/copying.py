@@ -87,7 +87,8 @@ def rsync(words: list[str], _: str) -> Iterator[Touch]:
     deletes = any(option.startswith("--del") for option, _ in arguments.options)
     changes = not arguments.has("-n --dry-run")
     for source in sources:
-        top = os.path.basename(source).removeprefix(".") and os.path.basename(source)
+        # `a/` and `a/.` stand for what `a` holds.
+        top = "" if os.path.basename(source) in (".", "..") else os.path.basename(source)
 
         def sieve(item: Item, top: str = top) -> Choice:
             names = (top, *item.below) if top else item.below

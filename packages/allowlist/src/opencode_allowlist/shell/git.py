@@ -17,7 +17,7 @@ _VALUED = (
     "-b -B --output --since --until"
 )
 _VERBS: dict[str, Kind] = {
-    **dict.fromkeys(("add", "blame", "commit", "diff", "log", "show", "apply", "am"), "read"),
+    **dict.fromkeys(("add", "blame", "commit", "diff", "log", "show", "apply", "am"), "enter"),
     **dict.fromkeys(("ls-files", "status", "check-ignore", "reset"), "look"),
     **dict.fromkeys(("checkout", "restore"), "remove"),
 }
@@ -65,17 +65,21 @@ def git(words: list[str], directory: str) -> Iterator[Touch]:
 
 
 def _verb(verb: str, words: list[str], directory: str) -> Iterator[Touch]:
-    arguments = Arguments(words, _VALUED + " -A -C -f" * (verb == "grep"))
+    arguments = Arguments(words, f"{_VALUED} -A -C -f" if verb == "grep" else _VALUED)
     paths = [each for each in arguments.operands if not each.startswith(":")]
     yield from (Touch(path, "write") for path in arguments.values("--output"))
     if verb in ("commit", "tag"):
         yield from (Touch(path, "read") for path in arguments.values("-F --file"))
     if verb == "grep":
         paths = paths if arguments.has("-e -f") else paths[1:]
-        options = ["--cached", *["--others"] * arguments.has("--untracked --no-index")]
+        options = ["--cached"]
+        if arguments.has("--no-index --no-exclude-standard"):
+            options.append("--others")
+        elif arguments.has("--untracked"):
+            options += ["--others", "--exclude-standard"]
         yield from _descend(paths, "read", arguments, options, directory)
     elif verb == "clean" and not arguments.has("-n --dry-run"):
-        options = ["--others", *["--exclude-standard"] * (not arguments.has("-x -X"))]
+        options = ["--others"] if arguments.has("-x -X") else ["--others", "--exclude-standard"]
         yield from _descend(paths, "remove", arguments, options, directory)
     elif verb == "rm" and paths and not arguments.has("--cached -n --dry-run"):
         yield from _descend(paths, "remove", arguments, ["--cached"], directory)
@@ -83,7 +87,8 @@ def _verb(verb: str, words: list[str], directory: str) -> Iterator[Touch]:
         yield from (Touch(path, "move", Descent()) for path in paths[:-1])
         yield Touch(paths[-1], "write")
     elif verb == "clone":
-        yield from map(Touch, paths, ("enter", "write"))
+        yield from (Touch(path, "enter") for path in paths[:1])
+        yield from (Touch(path, "write") for path in paths[1:])
     elif verb == "restore" and "--staged" in words and not arguments.has("-W --worktree"):
         yield from (Touch(path, "look") for path in paths)
     elif kind := _VERBS.get(verb):

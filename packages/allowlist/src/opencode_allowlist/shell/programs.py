@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from . import copying, searching
 from .arguments import Arguments
@@ -18,7 +18,8 @@ Reader = Callable[[list[str], str], Iterator[Touch]]
 """From a program's arguments and its working directory to what it touches."""
 
 
-class Plain(NamedTuple):
+@dataclass(frozen=True)
+class Plain:
     """A program that treats its operands alike. Each string lists options."""
 
     kind: Kind | None
@@ -65,7 +66,11 @@ def _chmod(words: list[str], directory: str) -> Iterator[Touch]:
 
 
 def _second_is_output(valued: str) -> Reader:
-    return lambda words, _: map(Touch, Arguments(words, valued).operands, ("read", "write"))
+    def reader(words: list[str], _: str) -> Iterator[Touch]:
+        for index, path in enumerate(Arguments(words, valued).operands):
+            yield Touch(path, "write" if index else "read")
+
+    return reader
 
 
 def _sed(words: list[str], directory: str) -> Iterator[Touch]:
@@ -121,9 +126,10 @@ def _unknown(words: list[str], directory: str) -> Iterator[Touch]:
         path = os.path.join(directory, word)
         if previous in _PROSE or (" " in word and not os.path.lexists(path)):
             continue
-        if previous in _OUTPUTS and ("/" in word or "." in word or os.path.lexists(path)):
-            yield Touch(word, "write")
-        elif rewrites and (previous in _REWRITING or previous[:1] != "-") and os.path.isfile(path):
+        # `-o` may also be a format, as in `-o json`.
+        is_output = previous in _OUTPUTS and ("/" in word or "." in word or os.path.lexists(path))
+        is_operand = previous in _REWRITING or not previous.startswith("-")
+        if is_output or (rewrites and is_operand and os.path.isfile(path)):
             yield Touch(word, "write")
         elif "/" in word or not os.path.isdir(path):
             yield Touch(word, "name")

@@ -52,7 +52,7 @@ def grep(words: list[str], _: str) -> Iterator[Touch]:
     recurses = arguments.has("-r --recursive") or "recurse" in arguments.values("-d --directories")
     descent = Descent(sieve, follows, "`--exclude-dir={name}`") if follows or recurses else None
     yield from (Touch(path, "read") for path in arguments.values("-f --file"))
-    for path in _searched(arguments) or ["."] * bool(descent):
+    for path in _searched(arguments) or (["."] if descent else []):
         yield Touch(path, "read", descent)
 
 

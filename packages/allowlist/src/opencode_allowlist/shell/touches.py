@@ -9,7 +9,8 @@ MOST_STEPS = 100_000
 """The names that one check may make or look at. Linux passes about as many to one program."""
 
 Kind = Literal["run", "look", "read", "enter", "name", "write", "remove", "move"]
-"""`look` is at a name or its attributes, and `name` is a use that is not known.
+"""`look` is at a name or its attributes, `enter` reads a file or works in a folder, and `name` is
+a use that is not known.
 
 `remove` and `move` act on a link itself, and all others on where it leads.
 """

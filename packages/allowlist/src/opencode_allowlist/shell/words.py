@@ -1,6 +1,7 @@
 """Turns a word into the arguments that bash would make of it."""
 
 import fnmatch
+import glob
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -18,10 +19,11 @@ VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^$`'\"{}]*))?\})")
 _SPECIAL = "*?[]{},~ \t\n"
 _PRIVATE = "".join(chr(0x10FF00 + index) for index in range(len(_SPECIAL)))
 _QUOTE, _UNQUOTE = str.maketrans(_SPECIAL, _PRIVATE), str.maketrans(_PRIVATE, _SPECIAL)
-_AS_PATTERN = {**_UNQUOTE, **{_QUOTE[ord(each)]: f"[{each}]" for each in "*?["}}
+_AS_PATTERN = {code: glob.escape(chr(special)) for code, special in _UNQUOTE.items()}
 _NO_BRACES = {ord(each): _QUOTE[ord(each)] for each in "{},~"}
 _BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}|\{(\d{1,9})\.\.(\d{1,9})\}|\{([a-z])\.\.([a-z])\}")
 _TILDE = re.compile(r"^(\w+=)?(~[\w.+-]*)(?=/|$)")
+_FIELD = re.compile(r"[^ \t\n]+")
 _WILD = re.compile(r"[*?]|\[[^\[]+\]")
 _CLASS = re.compile(r"\[[!^]?\[:\w+:\]\]")
 
@@ -48,10 +50,10 @@ class Expander:
         fields = [
             match
             for choice in self._braces(text)
-            for field in self._tilde(choice).split()
+            for field in _FIELD.findall(self._tilde(choice))
             for match in self._glob(field) or [field.translate(_UNQUOTE)]
         ]
-        return fields or [""] * any(part.quote for part in word.parts)
+        return [""] if not fields and any(part.quote for part in word.parts) else fields
 
     def text(self, word: Word) -> str:
         """As in an assignment or a here-document, with no splitting and no wildcards."""
