@@ -105,6 +105,8 @@ rg -L . DIR
 rg -uu -g '!'NAME . DIR
 rg -g GLOB . DIR
 rg -t py . DIR
+rg -uu -g '**/'NAME'/*' -g '!{lib,keys}' . DIR
+rg -g NAME'/*.{txt,key}' . DIR
 rg --max-depth DEPTH . DIR
 git grep --untracked .
 git grep . -- ':!'NAME
@@ -127,6 +129,7 @@ tar --exclude=NAME -cf pack.tar DIR
 tar -cf pack.tar -C DIR .
 zip -0qr pack.zip DIR
 zip -0qry pack.zip DIR -x NAME'/*'
+zip -0q pack.zip DIR -x GLOB -r
 rsync -a DIR DIR
 rsync -a --exclude NAME DIR fresh
 rsync -a --delete --exclude NAME kit/vendor/ DIR

@@ -150,9 +150,15 @@ def tar(words: list[str], _: str) -> Iterator[Touch]:
 
 
 def zip_(words: list[str], _: str) -> Iterator[Touch]:
-    end = next((n for n, word in enumerate(words) if word in ("-x", "--exclude")), len(words))
-    arguments = Arguments(words[:end], "-P -b -n -t")
-    excluded = [word.removeprefix("./") for word in words[end + 1 :]]
+    others, excluded, option = [], [], ""
+    for word in words:  # `-x` takes every word up to the next option
+        if word.startswith("-"):
+            option = word
+        if option in ("-x", "--exclude"):
+            excluded.append(word.removeprefix("./"))
+        else:
+            others.append(word)
+    arguments = Arguments(others, "-P -b -n -t")
 
     def sieve(item: Item) -> Choice:
         name = os.path.normpath(item.shown).lstrip("/") + "/" * (item.type == "d")

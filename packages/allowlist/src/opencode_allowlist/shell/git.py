@@ -107,7 +107,7 @@ def _descend(
         for mark in _EXCLUDING
         if each.startswith(mark)
     ]
-    kept = arguments.values("-e --exclude") if kind == "remove" else []
+    kept = arguments.values("-e --exclude") if kind == "remove" and not arguments.has("-X") else []
     wild = [path for path in paths if "*" in path]
     # What is neither a pattern nor a file is a revision.
     plain = [path for path in paths if os.path.lexists(os.path.join(directory, path))]

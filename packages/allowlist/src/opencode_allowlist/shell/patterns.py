@@ -1,7 +1,4 @@
-"""The patterns with which programs leave files out.
-
-A pattern that is not understood leaves nothing out.
-"""
+"""The patterns with which programs leave files out."""
 
 import re
 from collections.abc import Iterable
@@ -18,11 +15,14 @@ def matches(text: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(text, as_fnmatch(pattern)) for pattern in patterns)
 
 
+def alternatives(pattern: str) -> list[str]:
+    """The patterns that one pair of braces stands for."""
+    found = _ALTERNATIVES.fullmatch(pattern)
+    return [found[1] + choice + found[3] for choice in found[2].split(",")] if found else [pattern]
+
+
 def matches_like_git(below: tuple[str, ...], is_folder: bool, pattern: str) -> bool:
     """As in a `.gitignore`: a pattern with a slash before its end starts at the top."""
-    if found := _ALTERNATIVES.fullmatch(pattern):
-        choices = (found[1] + choice + found[3] for choice in found[2].split(","))
-        return any(matches_like_git(below, is_folder, choice) for choice in choices)
     if pattern.endswith("/") and not is_folder:
         return False
     pattern = pattern.removesuffix("/")

@@ -8,7 +8,7 @@ from opencode_hook_protocol.paths import upwards
 
 from .arguments import Arguments
 from .git import ask_git, listed_by_git
-from .patterns import by_name, matches, matches_like_git
+from .patterns import alternatives, by_name, matches, matches_like_git
 from .touches import PASS_THROUGH, SKIP, TAKE, Choice, Descent, Item, Touch
 
 _SEARCH_VALUED = (
@@ -62,25 +62,27 @@ def rg(words: list[str], directory: str) -> Iterator[Touch]:
     if arguments.has("-h --help -V --version --type-list"):
         return
     for path in _searched(arguments) or ["."]:
-        sieve = _Ripgrep(arguments, os.path.join(directory, path))
+        sieve = _Ripgrep(arguments, directory, path)
         yield Touch(path, "read", Descent(sieve, arguments.has("-L --follow"), "`-g '!'{name}`"))
 
 
 class _Ripgrep:
-    def __init__(self, arguments: Arguments, root: str) -> None:
-        self._root = root
-        self._globs = arguments.values("-g --glob")
+    def __init__(self, arguments: Arguments, directory: str, path: str) -> None:
+        self._directory = directory
+        self._root = os.path.join(directory, path)
+        self._globs = [
+            each for glob in arguments.values("-g --glob") for each in alternatives(glob)
+        ]
         self._depth = arguments.number("-d --max-depth")
         unrestricted = len(arguments.values("-u --unrestricted"))
         unusual = arguments.has("--iglob --glob-case-insensitive --type-add --ignore-file")
-        if unusual:
-            self._globs = []
+        if unusual or any("{" in glob or "\\" in glob for glob in self._globs):
+            self._globs = ["*"]  # what is not understood leaves nothing out
         types = [_RG_TYPES.get(each, "*") for each in arguments.values("-t --type")]
         self._types = " ".join(types).split() if types and not unusual else ["*"]
-        self._hidden = unusual or bool(types) or unrestricted > 1 or arguments.has("-. --hidden")
+        self._hidden = bool(types) or unrestricted > 1 or arguments.has("-. --hidden")
         self._ignores = not (
-            unusual
-            or unrestricted
+            unrestricted
             or arguments.has("-L --follow")
             or any(option.startswith("--no-ignore") for option, _ in arguments.options)
         )
@@ -91,7 +93,8 @@ class _Ripgrep:
             return PASS_THROUGH
         if item.type == "l" or (self._depth is not None and len(item.below) > self._depth):
             return SKIP
-        is_folder, names = item.type == "d", tuple(item.shown.removeprefix("./").split("/"))
+        shown = item.shown.removeprefix(f"{self._directory}/").removeprefix("./")
+        is_folder, names = item.type == "d", tuple(shown.split("/"))
         for glob in reversed(self._globs):
             if matches_like_git(names, is_folder, glob.removeprefix("!")):
                 return SKIP if glob.startswith("!") else Choice(not is_folder, True)

@@ -25,12 +25,23 @@ _BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}|\{(\d{1,9})\.\.(\d{1,9})\}|\{([a-z
 _TILDE = re.compile(r"^(\w+=)?(~[\w.+-]*)(?=/|$)")
 _FIELD = re.compile(r"[^ \t\n]+")
 _WILD = re.compile(r"[*?]|\[[^\[]+\]")
-_CLASS = re.compile(r"\[[!^]?\[:\w+:\]\]")
+_CLASSES = {
+    "[:alpha:]": "a-zA-Z",
+    "[:alnum:]": "a-zA-Z0-9",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "0-9a-fA-F",
+    "[:space:]": " \t\n",
+}
 
 
 def as_fnmatch(pattern: str) -> str:
-    """A POSIX pattern for `fnmatch`. A class such as `[[:alpha:]]` matches any character."""
-    return _CLASS.sub("?", pattern).replace("[^", "[!")
+    """A POSIX pattern, as `fnmatch` wants it."""
+    if "[:" in pattern:
+        for name, characters in _CLASSES.items():
+            pattern = pattern.replace(name, characters)
+    return pattern.replace("[^", "[!")
 
 
 class Expander:
