@@ -280,7 +280,8 @@ def test_the_real_file_of_a_linked_config_is_protected(shell, home):
 
 
 def test_a_command_too_large_to_check_is_refused(shell):
-    for command in ["cat " + "{a,b}" * 30, "find . " + "! " * 1000, "npx " * 1000]:
+    many = ["cat " + "{a,b}" * 30, "tar cf x " + "-C a b " * 8000, "rm " + "{a,b}" * 9 + "/c" * 999]
+    for command in [*many, "find . " + "! " * 1000, "npx " * 1000]:
         assert "smaller" in shell.refusal(command)
 
 

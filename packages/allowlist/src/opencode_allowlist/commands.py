@@ -17,6 +17,8 @@ from .shell.script import touches_in
 from .shell.touches import CHANGES, MOST_STEPS, UNKNOWN, Budget, Descent, Item, TooLarge, Touch
 
 STREAMS = re.compile(r"/dev/(null|zero|u?random|tty|std(in|out|err)|fd/\d+)")
+USUAL_DEPTH = 32
+"""Each folder of a path costs a look-up, and those past this depth count as steps."""
 MOST_LINKS = 40
 """Linux follows no more in one path."""
 TOO_LARGE = (
@@ -78,6 +80,7 @@ class _Judge:
         if (path, touch) in self._seen or touch.path in ("", "-") or not _may_be_a_file(path):
             return
         self._seen.add((path, touch))
+        self.budget.spend(max(path.count("/") - USUAL_DEPTH, 0))
         resolver = self._itself if touch.kind in ("remove", "move") else self._following
         place = resolver.place(path)
         descent = touch.descent if touch.descent and _is_folder(place.real) else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from .arguments import Arguments
 from .patterns import matches, matches_like_git
-from .touches import SKIP, TAKE, Choice, Descent, Item, Kind, Touch
+from .touches import SKIP, TAKE, Budget, Choice, Descent, Item, Kind, Touch
 
 _TARGET = "-t --target-directory -S --suffix"
 _REMOTE = re.compile(r"[^/]*:")
@@ -134,6 +134,7 @@ def tar(words: list[str], _: str) -> Iterator[Touch]:
         return
     kind: Kind = "remove" if arguments.has("--remove-files") else "read"
     follows = arguments.has("-h --dereference")
+    Budget().spend(len(arguments.options) * len(arguments.operands))
     for operand, before in zip(arguments.operands, arguments.options_before, strict=True):
         # GNU tar applies these two only to the operands after them.
         earlier = arguments.options[:before]
