@@ -1,5 +1,6 @@
 """The hooks."""
 
+import os
 import re
 import threading
 from collections.abc import Iterable, Iterator
