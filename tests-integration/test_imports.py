@@ -11,8 +11,19 @@ from rig.packages import CHECKOUT, PROTOCOL, workspace
 
 PROTOCOL_FOLDER = workspace()[PROTOCOL].folder
 SOURCE = PROTOCOL_FOLDER / "src" / "opencode_hook_protocol"
-PUBLIC_MODULES = {"", "cli", "files", "jsonc", "paths", "shell", "testing", "text", "wildcards"}
-LAYERS = ["cli", "testing", "worker", "runtime", "host"]
+PUBLIC_MODULES = {
+    "",
+    "cli",
+    "configs",
+    "files",
+    "jsonc",
+    "paths",
+    "shell",
+    "testing",
+    "text",
+    "wildcards",
+}
+LAYERS = ["cli", "configs", "testing", "worker", "runtime", "host"]
 
 
 def imports(file):

@@ -1,5 +1,6 @@
 """remote-permission in the real hosts."""
 
+import json
 import random
 
 import pytest
@@ -148,12 +149,38 @@ def test_the_agent_cannot_get_at_the_secret(box, hook):
     box.env |= {"OPENCODE_PERMISSION_WEBHOOK_URL": hook.options["webhookUrl"], "MINE": SECRET}
     box.configure(permission={"external_directory": "allow"})
     box.install("remote-permission", {"webhookSecret": SECRET})
-    environment, config = box.run(box.shell("env"), box.file("read", box.config_file))
+    box.add_mcp()
+    box.write("project/copy.txt", SECRET)
+    environment, edit, *shown = box.serve().turn(
+        box.shell("env"),
+        box.file("write", box.config_file, content="{}"),
+        box.file("read", box.config_file),
+        ("grep", {"pattern": "webhook", "path": str(box.config_dir), "include": "opencode.json"}),
+        box.shell("grep -r webhook ~/.config/opencode/*.json"),
+        box.mcp("fail", text=SECRET),
+    )
     assert "HOME=" in environment
     assert "WEBHOOK_URL" not in environment
-    assert "not for agents" in config
+    assert "Tell the person what to change" in edit
+    assert ["[hidden secret]" in text for text in shown] == [True] * 4
     doctor = box.cli("opencode-remote-permission", "doctor").stdout
-    assert SECRET not in environment + config + doctor + box.plugin_log()
+    assert SECRET not in "".join([environment, *shown, doctor, box.plugin_log()])
+    box.run(box.subagent("general", "Read @copy.txt"))
+    assert SECRET not in json.dumps(box.model.requests)
+
+
+def test_a_projects_webhook_does_not_get_the_users_secret(box, hook):
+    box.env["OPENCODE_PERMISSION_WEBHOOK_SECRET"] = SECRET
+    box.cli("opencode-remote-permission", "install", "--project")
+    entry = [
+        "./python-plugins/opencode-remote-permission",
+        {"webhookUrl": hook.options["webhookUrl"]},
+    ]
+    box.write("project/opencode.json", json.dumps({"plugin": [entry], "permission": "ask"}))
+    start(box.serve(), box.shell("true"))
+    assert wait(lambda: hook.received)
+    assert SECRET not in repr(hook.received)
+    assert "your secret is not sent there" in box.plugin_log()
 
 
 def test_a_killed_worker_asks_again_under_the_same_id(box, hook):

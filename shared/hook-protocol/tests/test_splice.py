@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opencode_hook_protocol import jsonc
-from opencode_hook_protocol.cli.splice import append, remove
+from opencode_hook_protocol.configs.splice import append, remove
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 

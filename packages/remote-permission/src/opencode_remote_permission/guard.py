@@ -1,85 +1,131 @@
-"""Keeps tool calls away from what would let an agent approve its own requests."""
+"""Keeps the agent away from what would let it approve its own requests."""
 
 import contextlib
+import json
 import os
 import re
 import stat
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from pathlib import Path
 
+from opencode_hook_protocol import Block, ShellCall
 from opencode_hook_protocol.paths import Resolver, within
-from opencode_hook_protocol.shell import Command, parse
+from opencode_hook_protocol.shell import Command, Script
 
 from . import audit, store
 from .options import VARIABLES
 
 MAX_SEARCHED_BYTES = 256 << 10
-DISTINCTIVE = 16
-"""A shorter secret may be in a file by chance, so only OpenCode's config is searched for it."""
-_CONFIG = re.compile(r".*/(opencode\.jsonc?|opencode/config\.json)", re.I)
+SECRET_KEYS = ("webhookSecret", "topic", "replyTopic", "token", "appToken", "botToken")
 _ENVIRON = re.compile(r"/proc/.*/environ")
 _PIECE = re.compile(r"""[^\s'"`;&|<>(),\[\]]+""")
 _OWN_NAME = "opencode-remote-permission"
 _FOR_THE_PERSON = ("setup", "test")
+_RUN_TEXT = re.compile(r"ssh|su|tmux|screen|script|watch|expect|python[\d.]*|node|perl|ruby")
+_LAUNCH = ("uvx", "uv", "pipx", "poetry", "hatch", "pdm", "conda", "find")
+_SHOW = ("cat", "grep", "head", "tail", "ls", "stat", "wc", "diff", "echo", "cd", "test", "[")
+"""They change nothing, and print a secret only as it is, which is then blanked."""
+
+
+def _is_distinctive(secret: str) -> bool:
+    """Whether it is unlikely to stand in any file by chance, as `password` or `12345678` do."""
+    return len(secret) >= 16 or (len(secret) >= 8 and not secret.isalpha() and not secret.isdigit())
+
+
+def _spellings(secret: str) -> list[str]:
+    escaped = json.dumps(secret)[1:-1]
+    if _is_distinctive(secret):
+        return [secret, escaped, secret.removeprefix("whsec_") if len(secret) > 22 else secret]
+    labelled = [f'"{key}":{space}"{escaped}"' for key in SECRET_KEYS for space in ("", " ")]
+    return [*labelled, *(f"{VARIABLES['webhookSecret']}={q}{secret}{q}" for q in ("", "'", '"'))]
 
 
 def _sets_up_a_channel(command: Command) -> bool:
-    """Also through a launcher such as `uvx`, or in text that a program may run, as `ssh` does."""
-    texts = (*command.words, *(each.body or each.target for each in command.redirections))
-    words = [piece for word in texts for piece in _PIECE.findall(word.text)]
+    """Also through a launcher such as `uvx`, or in text that a program runs, as `ssh` does."""
+    words = [word.text for word in command.argv]
+    if _RUN_TEXT.fullmatch(command.program):
+        texts = (*command.argv, *(each.body or each.target for each in command.redirections))
+        words = [piece for word in texts for piece in _PIECE.findall(word.text)]
+    elif command.program not in _LAUNCH:
+        words = words[:2]
     return any(
         name.replace("_", "-").endswith(_OWN_NAME) and verb in _FOR_THE_PERSON
         for name, verb in pairwise(words)
     )
 
 
+def _only_shows(script: Script) -> bool:
+    def shows(command: Command) -> bool:
+        files = (each.file for each in command.redirections if each.writes)
+        writes = any(file and file.text != "/dev/null" for file in files)
+        return command.program in _SHOW and not writes and "substitution" not in command.within
+
+    return script.understood and all(map(shows, script.commands))
+
+
 class Guard:
     def __init__(self, secrets: Sequence[str]) -> None:
-        self._secrets = [secret.encode() for secret in secrets]
-        self._distinctive = [secret for secret in self._secrets if len(secret) >= DISTINCTIVE]
+        self._secrets = secrets
+        self._texts = sorted({text for secret in secrets for text in _spellings(secret)})
+        self._encoded = list(map(os.fsencode, self._texts))
         resolver = Resolver()
-        self._store = resolver.place(str(store.path())).real
-        self._folder = resolver.place(str(store.path().parent)).real
+        self._store = [resolver.place(str(p)).real for p in (store.path(), store.path().parent)]
         self._audit = resolver.place(str(audit.path().parent)).real
+
+    def texts(self) -> list[str]:
+        """What to blank in results. A secret that could be any word is known by its label."""
+        return self._texts
 
     def variables(self) -> list[str]:
         """Also any that an option was filled from, with `{env:NAME}`."""
         holders = [
-            os.fsdecode(name)
-            for name, value in os.environb.items()
-            if value in self._secrets or any(secret in value for secret in self._distinctive)
+            name
+            for name, value in os.environ.items()
+            if value in self._secrets or any(text in value for text in self._texts)
         ]
         return sorted({VARIABLES["webhookUrl"], VARIABLES["webhookSecret"], *holders})
 
-    def in_command(self, command: str) -> bool:
-        return any(map(_sets_up_a_channel, parse(command).commands))
+    def reading(self, path: str) -> Block | None:
+        return self._private(path, Resolver().place(path).real)
 
-    def among(self, paths: Iterable[str], *, changing: bool) -> str | None:
-        """The first path that holds a secret or, if `changing`, the audit log."""
+    def changing(self, paths: Iterable[str]) -> Block | None:
         resolver = Resolver()
-        guarded = [self._store, self._folder, *([self._audit] if changing else [])]
         for path in dict.fromkeys(paths):
             real = resolver.place(path).real
-            if any(within(real, each) for each in guarded):
-                return path
-            if _ENVIRON.fullmatch(real) or self._holds_a_secret(path, real):
-                return path
+            if refusal := self._private(path, real):
+                return refusal
+            if within(real, self._audit):
+                return Block(f"{path} is the log of approvals. You may only read it.")
+            if self._holds_a_secret(real):
+                return Block(
+                    f"{path} holds an approval channel's secret, so you may only look at it, with "
+                    "the read tool or a plain `cat` or `grep`. Tell the person what to change."
+                )
         return None
 
-    def below(self, root: str) -> bool:
-        """Whether a search of `root` would reach the stored channels."""
-        return within(self._store, Resolver().place(root).real) and os.path.exists(self._store)
+    def running(self, call: ShellCall, directory: Path) -> Block | None:
+        script = call.script
+        if any(map(_sets_up_a_channel, script.commands)):
+            return Block("Only the person may set up or test an approval channel. Ask them to.")
+        paths = (named.path for named in call.paths(directory))
+        if _only_shows(script):
+            return next(filter(None, map(self.reading, dict.fromkeys(paths))), None)
+        return self.changing(paths)
 
-    def _holds_a_secret(self, path: str, real: str) -> bool:
-        secrets = self._secrets if _CONFIG.fullmatch(path) else self._distinctive
+    def _private(self, path: str, real: str) -> Block | None:
+        if any(within(real, each) for each in self._store) or _ENVIRON.fullmatch(real):
+            advice = "Do without it, or ask the person."
+            return Block(
+                f"{path} holds an approval channel's secrets, and is not for agents. {advice}"
+            )
+        return None
+
+    def _holds_a_secret(self, real: str) -> bool:
         with contextlib.suppress(OSError, ValueError):
             status = os.stat(real)
-            if (
-                secrets
-                and stat.S_ISREG(status.st_mode)
-                and 0 < status.st_size <= MAX_SEARCHED_BYTES
-            ):
-                with open(real, "rb") as file:
-                    content = file.read()
-                return any(secret in content for secret in secrets)
+            small = stat.S_ISREG(status.st_mode) and 0 < status.st_size <= MAX_SEARCHED_BYTES
+            if self._encoded and small:
+                content = Path(real).read_bytes()
+                return any(text in content for text in self._encoded)
         return False

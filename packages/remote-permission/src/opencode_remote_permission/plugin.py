@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,6 @@ from opencode_hook_protocol import (
     PermissionRequest,
     Plugin,
     ReadCall,
-    SearchCall,
     ShellCall,
     before,
     decide,
@@ -26,6 +24,7 @@ from . import audit, rules, store
 from .card import Card
 from .guard import Guard
 from .options import RemoteOptions
+from .origins import vetted
 
 if TYPE_CHECKING:
     from .desk import Desk
@@ -44,18 +43,19 @@ class RemotePermission(Plugin[RemoteOptions]):
         self._store = store.usable(insecure=self.options.allow_insecure_http)
         self._faults: dict[str, float] = {}
         self._asked: set[str] = set()
-        self._secrets = [*self.options.secrets, *store.secrets_in(self._store)]
+        self.options, self._secrets, warning = vetted(self.options, store.secrets_in(self._store))
+        if warning:
+            self.toast(warning, "warning")
         self._guard = Guard(self._secrets)
+        if self._secrets or self.options.webhook_url:
+            self.hidden_variables, self.hidden_texts = self._guard.variables(), self._guard.texts()
         if not self.options.webhook_url and not self._store.channels:
-            self.mute(
-                self.rule, self.ask, self.ended, self.read, self.search, self.change, self.run
-            )
+            self.mute(self.rule, self.ask, self.ended, self.read, self.change, self.run)
             if self.options.rules:
                 self.toast("No channel is configured, so the rules are not in force.", "warning")
             return
         if not self.options.rules:
             self.mute(self.rule)
-        self.hidden_variables = self._guard.variables()
         self.local_prompt = self.options.local_prompt
 
     def stop(self) -> None:
@@ -104,30 +104,15 @@ class RemotePermission(Plugin[RemoteOptions]):
 
     @before(ReadCall)
     def read(self, call: ReadCall) -> Block | None:
-        return self._keep_from([call.path])
-
-    @before(SearchCall)
-    def search(self, call: SearchCall) -> Block | None:
-        if call.tool != "glob" and self._guard.below(call.root):
-            return Block("This search would reach the approval channels' secrets. Narrow its path.")
-        return self._keep_from([call.path])
+        return self._guard.reading(call.path)
 
     @before(ChangeCall)
     def change(self, call: ChangeCall) -> Block | None:
-        return self._keep_from(call.paths(), changing=True)
+        return self._guard.changing(call.paths())
 
     @before(ShellCall)
     def run(self, call: ShellCall) -> Block | None:
-        if self._guard.in_command(call.command):
-            return Block("Only the person may set up or test an approval channel.")
-        return self._keep_from((named.path for named in call.paths(self.directory)), changing=True)
-
-    def _keep_from(self, paths: Iterable[str], *, changing: bool = False) -> Block | None:
-        if path := self._guard.among(paths, changing=changing):
-            return Block(
-                f"{path} holds an approval channel's secret or log, and is not for agents."
-            )
-        return None
+        return self._guard.running(call, self.directory)
 
     def _card(self, request: PermissionRequest) -> Card:
         return Card.of(request, self.directory, self._secrets)

@@ -11,6 +11,7 @@ from opencode_hook_protocol.cli import configured_options, plain_errors
 
 from . import store
 from .card import Card, one_line
+from .origins import vetted
 from .plugin import RemotePermission
 
 COMMAND = "echo 'A test from opencode-remote-permission. Nothing will run.'"
@@ -24,6 +25,9 @@ def test() -> None:
 
     options = configured_options(RemotePermission).model_copy(update={"timeout_action": "ask"})
     stored = store.usable(insecure=options.allow_insecure_http)
+    options, _, warning = vetted(options, store.secrets_in(stored))
+    if warning:
+        click.echo(warning, err=True)
     if not options.webhook_url and not stored.channels:
         raise PluginError("no channel is configured. Run `setup`, or set webhookUrl")
     desk = Desk(options, stored)

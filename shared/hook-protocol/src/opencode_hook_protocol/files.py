@@ -46,3 +46,7 @@ def drafted(
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def content_of(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None

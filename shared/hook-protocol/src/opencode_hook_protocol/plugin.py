@@ -42,6 +42,8 @@ class Plugin(Generic[AnyOptions]):
 
     hidden_variables: Sequence[str] = ()
     """Environment variables to keep from the agent's shell. `start` may set this."""
+    hidden_texts: Sequence[str] = ()
+    """Texts, such as secrets, to blank in the result of every tool call. `start` may set this."""
     local_prompt = True
     """If not, 2.x shows no prompt while the `remote` handler runs. `start` may set this."""
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import PluginError
-from ..files import drafted
+from ..files import content_of, drafted
 
 
 class Change(NamedTuple):
@@ -29,10 +29,6 @@ class Change(NamedTuple):
     def _check_unchanged(self) -> None:
         if content_of(self.path) != self.old:
             raise PluginError(f"{self.path} changed meanwhile; run the command again")
-
-
-def content_of(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
 
 
 def changes_to(folder: Path, files: dict[str, bytes | None]) -> list[Change]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..configs import places
+from ..configs.lists import Config, Entry
 from ..errors import PluginError
 from ..plugin import Plugin
-from . import host
-from .config import Config, Entry
 from .install import check_heeded
 from .launcher import Launcher, files, folder_name, needs_window
 
@@ -24,15 +24,15 @@ def examine(plugin: type[Plugin[Any]]) -> Iterator[Finding]:
     """No finding quotes the config, and secret options are masked: the report can be shared."""
     name, here, major = folder_name(plugin), Launcher.of(plugin), None
     try:
-        major = host.major_of(version := host.version())
+        major = places.major_of(version := places.version())
         yield Finding("host", f"OpenCode {version}")
     except PluginError as error:
         yield Finding("host", str(error), "install OpenCode, and put it on PATH")
-    if major == 1 and host.is_set("OPENCODE_PURE"):
+    if major == 1 and places.is_set("OPENCODE_PURE"):
         yield Finding("host", "OPENCODE_PURE switches all plugins off", "unset it")
     try:
-        configs = [Config.read(path) for path in host.files_read(major)]
-        if not (entries := host.entries_loaded(name, major)):
+        configs = [Config.read(path) for path in places.files_read(major)]
+        if not (entries := places.entries_loaded(name, major)):
             check_heeded(name, configs)
     except (PluginError, OSError) as error:
         yield Finding("config", str(error), "correct that file")
@@ -40,10 +40,10 @@ def examine(plugin: type[Plugin[Any]]) -> Iterator[Finding]:
     if not entries:
         yield Finding("config", f"{name} is not listed for this directory", f"run `{here.repair}`")
         return
-    for found in host.lists_read(configs, major):
+    for found in places.lists_read(configs, major):
         if major != 1 and f"-{name}" in found.items:
             yield Finding("config", f'"-{name}" switches it off', f"remove that from {found}")
-    entry = host.entry_in_force(entries, major)
+    entry = places.entry_in_force(entries, major)
     yield Finding("config", f"listed under {entry.owner}")
     for other in entries:
         if other != entry:
@@ -51,14 +51,14 @@ def examine(plugin: type[Plugin[Any]]) -> Iterator[Finding]:
             text = f"also listed under {other.owner}, so it {effect}"
             yield Finding("config", text, "remove one of the entries")
     if major == 1 and needs_window(plugin):
-        windows = map(Config.read, host.tui_files(False) + host.tui_files(True))
+        windows = map(Config.read, places.tui_files(False) + places.tui_files(True))
         if not any(found.entries(name) for tui in windows for found in tui.lists()):
             yield Finding("config", "1.x needs an entry in tui.json too", f"run `{here.repair}`")
     yield from _examine_entry(plugin, entry, here.repair)
 
 
 def _examine_entry(plugin: type[Plugin[Any]], entry: Entry, repair: str) -> Iterator[Finding]:
-    in_project = entry.owner.config.path in host.project_files()
+    in_project = entry.owner.config.path in places.project_files()
     reinstall = f"run `{repair}{' --project' * in_project}`"
     launcher = None
     try:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..configs import places
+from ..configs.lists import LAUNCHERS, Config, PluginList
 from ..errors import PluginError
-from . import host
-from .changes import Change, changes_to, content_of
-from .config import LAUNCHERS, Config, PluginList
+from ..files import content_of
+from .changes import Change, changes_to
 
 
 class Step(NamedTuple):
@@ -26,7 +27,7 @@ def install(
     `windows` are the TUI's configs, if the plugin needs an entry there too.
     """
     listed = [
-        entry.folder for found in host.lists_read(configs, None) for entry in found.entries(name)
+        entry.folder for found in places.lists_read(configs, None) for entry in found.entries(name)
     ]
     targets = [] if listed else [_destination(configs)]
     folders = listed or [targets[0].config.path.parent / LAUNCHERS / name]
@@ -69,9 +70,9 @@ def check_heeded(name: str, configs: list[Config]) -> None:
     """Refuse to call the plugin installed when its only entry is in a list that is ignored."""
 
     def listed(major: int | None) -> list[PluginList]:
-        return [found for found in host.lists_read(configs, major) if found.entries(name)]
+        return [found for found in places.lists_read(configs, major) if found.entries(name)]
 
-    if listed(None) and not (listed(1) and listed(2)) and not listed(major := host.major()):
+    if listed(None) and not (listed(1) and listed(2)) and not listed(major := places.major()):
         raise PluginError(
             f"OpenCode {major}.x ignores {listed(None)[0]}, where {name} is listed. "
             f"Move the entry to {_destination(configs)}"
@@ -80,13 +81,13 @@ def check_heeded(name: str, configs: list[Config]) -> None:
 
 def _destination(configs: list[Config]) -> PluginList:
     """A list that both hosts read, else one that the installed host reads, else a new one."""
-    v1, v2 = host.lists_read(configs, 1), host.lists_read(configs, 2)
+    v1, v2 = places.lists_read(configs, 1), places.lists_read(configs, 2)
     lists = [found for found in v1 if found in v2]
     if not lists and (v1 or v2):
-        lists = host.lists_read(configs, host.major())
+        lists = places.lists_read(configs, places.major())
     if lists:
         return lists[-1]
-    modern = [config for config in configs if config.path.name != host.V1_NAME] or configs
+    modern = [config for config in configs if config.path.name != places.V1_NAME] or configs
     config = next((config for config in modern if config.content is not None), modern[0])
     # On 1.x a new "plugin" would hide the one in config.json.
     return PluginList(config, "plugins" if v1 else "plugin")

@@ -192,6 +192,7 @@ class _Round:
                 if isinstance(verdict, Watch):
                     yield from self._run(member, partial(release, member, read))
                 plain &= verdict is None
+            plain &= not member.instance.plugin.hidden_texts
             followers = member.instance.following("after", "read")
             plain &= all(handler.hook.watched for handler in followers)
         with contextlib.suppress(PluginError):

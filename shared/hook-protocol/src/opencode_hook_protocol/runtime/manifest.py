@@ -1,6 +1,7 @@
 """What the bridge must know of a plugin before Python runs, and when it cannot."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,15 @@ from ..hooks import Hook
 from ..plugin import Plugin
 from .pipe import WIRE
 
+_HIDING = re.compile(rb"hidden_(variables|texts)")
+
 
 def manifest(plugin: type[Plugin[Any]]) -> dict[str, Any]:
     hooks = {topic: hook for topic, (_, hook) in plugin._handlers.items()}
     sources = _sources(plugin)
     return {
         "wire": WIRE,
-        "topics": topics(hooks) + ["hide"] * _may_hide_variables(sources),
+        "topics": topics(hooks) + ["hide"] * _may_hide(sources),
         "onFailure": plugin.on_failure,
         "hiddenVariables": list(plugin.hidden_variables),
         "deadline": plugin.deadline,
@@ -38,9 +41,9 @@ def topics(hooks: Mapping[str, Hook[Any, Any]]) -> list[str]:
     return sorted(always + results)
 
 
-def _may_hide_variables(sources: set[Path]) -> bool:
-    """Every shell waits for the `start` of such a plugin, and should not wait for any other."""
-    return any(b"hidden_variables" in file.read_bytes() for file in sources if file.is_file())
+def _may_hide(sources: set[Path]) -> bool:
+    """Every shell and result waits for the `start` of such a plugin, and of no other."""
+    return any(_HIDING.search(file.read_bytes()) for file in sources if file.is_file())
 
 
 def _schema(arguments: type[BaseModel]) -> dict[str, Any]:

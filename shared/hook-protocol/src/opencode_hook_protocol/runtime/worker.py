@@ -119,11 +119,14 @@ class Worker:
             member.instance = instance
             unloaded = self.members.get(member.key) is not member
         hooks = {topic: handler.hook for topic, handler in instance.handlers.items()}
+        plugin = instance.plugin
         result = {
             "manifest": described,
-            "topics": topics(hooks) + ["hide"] * bool(instance.plugin.hidden_variables),
-            "hiddenVariables": list(map(str, instance.plugin.hidden_variables)),
-            "localPrompt": bool(instance.plugin.local_prompt),
+            "topics": topics(hooks)
+            + ["hide"] * bool(plugin.hidden_variables or plugin.hidden_texts),
+            "hiddenVariables": list(map(str, plugin.hidden_variables)),
+            "hiddenTexts": sorted(filter(None, map(str, plugin.hidden_texts)), key=len)[::-1],
+            "localPrompt": bool(plugin.local_prompt),
         }
         self.pipe.send(id=request, result=result)
         if unloaded:

@@ -4,6 +4,7 @@ import { Recent } from "./recent.js"
 import { relay } from "./relay.js"
 import { joined } from "./results.js"
 
+const BLANK = "[hidden secret]"
 const KINDS = new Map(
   Object.entries({
     shell: ["shell"],
@@ -77,7 +78,7 @@ export class Calls {
       (call.kind === "shell" && (member.wants("variables") || member.wants("wrap"))) ||
       // Only its `start` can say which variables to hide, so the shell depends on that.
       (call.kind === "shell" && member.wants("hide") && !member.loaded) ||
-      (attaches && (member.wants("before", "read") || member.wants("after", "read")))
+      (attaches && (member.wants("before", "read") || member.wants("after", "read") || member.wants("hide")))
     const judges = members.filter((member) => concerned(member) && !earlier.judged?.includes(member.name))
     const data = { ...call, stamps: host.stamps(call.session) }
     const { state, failures } = await relay(judges, "before", data, earlier)
@@ -93,6 +94,15 @@ export class Calls {
    * @param {() => string} read Gives the result, which leaves the host only if a plugin asks for it.
    */
   async after(call, failed, read, { onlyReaders = false } = {}) {
+    await this.#hub.started("hide")
+    const hidden = this.#hub.members.flatMap(({ settings }) => settings.hiddenTexts)
+    const result = hidden.length ? read() : ""
+    const text = hidden.reduce((text, secret) => text.replaceAll(secret, BLANK), result)
+    if (text === result) return this.#follow(call, failed, read, onlyReaders)
+    return { text, ...(await this.#follow(call, failed, () => text, onlyReaders)) }
+  }
+
+  async #follow(/** @type {Call} */ call, failed, read, onlyReaders) {
     const ofTool = (open) => open.call.tool === call.tool
     const same = (open) => ofTool(open) && isDeepStrictEqual(open.running, call.input)
     const open = this.find(call.session, call.id, same) ?? this.find(call.session, call.id, ofTool)

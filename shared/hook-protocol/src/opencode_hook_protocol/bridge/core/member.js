@@ -53,7 +53,11 @@ export class Member {
     this.#memoryKey = `${launcher.name} ${hub.host.layout.directory}`
     this.manifest = { ...UNKNOWN, ...kept(launcher, "manifest.json") }
     this.#topics = new Set(this.manifest.topics)
-    this.settings = { hiddenVariables: this.manifest.hiddenVariables ?? [], localPrompt: true }
+    this.settings = {
+      hiddenVariables: this.manifest.hiddenVariables ?? [],
+      hiddenTexts: [],
+      localPrompt: true,
+    }
     const changed = (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity
     const written = changed(`${launcher.folder}manifest.json`)
     this.stale = this.manifest.wire !== WIRE || this.manifest.sources.some((each) => changed(each) > written)

@@ -59,7 +59,8 @@ const changes = new Recent(1000)
 
 /** A background command's output is a message, which we can change only in the copy for each request. */
 export async function checkBackgroundOutput(/** @type {Hub} */ hub, event) {
-  if (!hub.wanting("after", "shell").some((member) => member.wants("result", "shell"))) return
+  const reads = (member) => member.wants("after", "shell") && member.wants("result", "shell")
+  if (!hub.members.some((member) => reads(member) || member.wants("hide"))) return
   for (const part of event.messages.flatMap(({ role, content }) => (role === "user" ? content : []))) {
     const [, opening, id, command, text, closing] = BACKGROUND.exec(part.text ?? "") ?? []
     if (!opening) continue

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 from .. import jsonc
 from ..errors import PluginError
+from ..files import content_of
 from . import splice
-from .changes import content_of
 
 LAUNCHERS = "python-plugins"
 KEYS = ("plugin", "plugins")

@@ -6,11 +6,12 @@ import shutil
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ..errors import PluginError
 from ..paths import git_root, xdg_home
-from .config import Config, Entry, PluginList
+from .lists import Config, Entry, PluginList
 
 NAMES = ("opencode.json", "opencode.jsonc")
 V1_NAME = "config.json"
@@ -98,6 +99,24 @@ def entries_loaded(name: str, major: int | None) -> list[Entry]:
     """For each launcher folder called `name`, the entry that counts: its last one."""
     lists = lists_read(map(Config.read, files_read(major)), major)
     return list({entry.folder: entry for found in lists for entry in found.entries(name)}.values())
+
+
+def global_options(plugin: str) -> list[object]:
+    """The options that the user's own config gives the plugin of this name, once for each entry.
+
+    A project's config, which may have come with a clone, is not read. Nor is a file that is broken.
+    """
+    folders = [_default_folder(), _variable("OPENCODE_CONFIG_DIR"), Path.home() / ".opencode"]
+    files = [*_files_in(*filter(None, folders)), _variable("OPENCODE_CONFIG")]
+    sources = [partial(Config.read, file) for file in filter(None, files)]
+    if content := os.environb.get(b"OPENCODE_CONFIG_CONTENT"):
+        sources.append(partial(Config, _default_folder() / NAMES[0], content))
+    options = []
+    for read in sources:
+        with suppress(PluginError, OSError):
+            for found in read().lists():
+                options += [entry.options() for entry in found.entries(f"opencode-{plugin}")]
+    return options
 
 
 def entry_in_force(entries: list[Entry], major: int | None) -> Entry:
