@@ -4,6 +4,7 @@ from .commands import Command, Redirection, Script
 from .directories import MAX_PATH, Directory
 from .paths import NamedPath, named_paths
 from .reader import parse
+from .variables import hides_a_setting, settings
 from .words import Part, Word
 
 __all__ = [
@@ -15,6 +16,8 @@ __all__ = [
     "Redirection",
     "Script",
     "Word",
+    "hides_a_setting",
     "named_paths",
     "parse",
+    "settings",
 ]

@@ -140,3 +140,5 @@ def _head(statement: Statement, tokens: list[Token], doubts: set[Doubt]) -> None
             doubts.add("syntax")
         if word.parts:  # `((...))` has none
             statement.words.append(word)
+        elif statement.compound == "loop":
+            statement.blocks.append([Statement(token.start, token.end, "arithmetic")])

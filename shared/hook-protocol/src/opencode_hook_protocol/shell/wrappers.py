@@ -90,7 +90,7 @@ def unwrap(words: tuple[Word, ...]) -> Unwrapped:
         word = words[index]
         # To `env`, any word with an equals sign is an assignment, however it was quoted.
         if assigns and ("=" in word.text if by_program else is_assignment(word)):
-            certain = certain and not (by_program and _may_split(word))
+            certain = certain and not (by_program and may_split(word))
             assignments.append(word)
             index += 1
             continue
@@ -103,7 +103,7 @@ def unwrap(words: tuple[Word, ...]) -> Unwrapped:
             break
         familiar = f"{wrapper.switches} {wrapper.valued} {wrapper.moving}".split()
         certain = certain and all(option in familiar for option in options)
-        certain = certain and not any(map(_may_split, words[index + 1 : end]))
+        certain = certain and not any(map(may_split, words[index + 1 : end]))
         # To bash, `time` is a keyword with one option, and `!` is none after an assignment.
         certain = certain and not (word.text == "time" and options.keys() - {"-p"})
         certain = certain and not (word.text == "!" and assignments)
@@ -117,7 +117,7 @@ def unwrap(words: tuple[Word, ...]) -> Unwrapped:
     return Unwrapped(words[index:], tuple(assignments), tuple(wrappers), tuple(moves), certain)
 
 
-def _may_split(word: Word) -> bool:
+def may_split(word: Word) -> bool:
     """Whether the shell may turn it into several words, or none."""
     return word.wild or any(
         part.kind != "text" and (not part.quote or "@" in part.text) for part in word.parts
