@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from opencode_hook_protocol.shell import Command, Script, Word, parse
+from opencode_hook_protocol.shell import Command, Script, Word, hides_a_setting, parse, settings
 
 REACHING = {
     "printenv",
@@ -24,6 +24,12 @@ MOST_QUOTED = 5
 
 _FAMILIAR = re.compile(r"\$(HOME|PWD|[^A-Za-z_])|\$\{(HOME|PWD|\d)\}|[<>]\(.*", re.S)
 """Expansions that hide nothing. The commands of `<(...)` are judged like any others."""
+_HARMLESS_SETTING = re.compile(
+    r"(CI|DEBUG|VERBOSE|TZ|LANG|LC_[A-Z]+|TERM|COLUMNS|LINES|(NO|FORCE)_COLOR|PORT|(NODE|RAILS)_ENV"
+    r"|LOG_LEVEL|RUST_(LOG|BACKTRACE)|CGO_ENABLED|GOOS|GOARCH"
+    r"|PYTHON(UNBUFFERED|DONTWRITEBYTECODE|HASHSEED|UTF8))(=[\w.,:=+*/-]*)?|(GIT_)?PAGER=(cat)?"
+)
+"""No list could name every variable that makes some program load code, so this names the others."""
 _STEM = re.compile(r"\w*")
 _HIDDEN_GLOB = re.compile(r"(^\.|/\.|\s\.\w)[\w.]{0,40}[*?\[{]")
 _CODE_FOLLOWS = re.compile(r"-\w?c|run")
@@ -44,6 +50,8 @@ def _hides(script: Script, level: int) -> bool:
         # Quoted text is often another language, with braces and calls such as `set(a)`.
         if "syntax" not in script.doubts and any(map(_is_hidden_pattern, words)):
             return True
+        if script.understood and _changes_the_environment(command):
+            return True
         is_call = script.source.startswith("set(", command.start)
         if not is_call and any(map(_reaches, _invocations(command))):
             return True
@@ -53,6 +61,15 @@ def _hides(script: Script, level: int) -> bool:
             if level == MOST_QUOTED or _hides(parse(word.text), level + 1):
                 return True
     return False
+
+
+def _changes_the_environment(command: Command) -> bool:
+    """After `PATH=evil` or `export GIT_CONFIG_COUNT=1`, a familiar program may do anything."""
+    found = settings(command)
+    if "env" in command.arguments:  # as in `uv run env A=1 x`
+        after = command.arguments[command.arguments.index("env") :]
+        found += [word for word in after if "=" in word and not word.startswith("-")]
+    return hides_a_setting(command) or not all(map(_HARMLESS_SETTING.fullmatch, found))
 
 
 def _is_computed(word: Word) -> bool:
