@@ -31,7 +31,8 @@ def test_an_allow_must_cover_every_pattern():
 def test_an_allow_does_not_cover_writing_a_file(rest):
     assert action([PYTEST], f"pytest {rest}") is None
     assert action([PYTEST | {"patterns": "pytest * 2>&1"}], f"pytest {rest} 2>&1") is None
-    assert action([PYTEST | {"patterns": "pytest *>*"}], f"pytest {rest}") == "allow"
+    writing = PYTEST | {"patterns": ["pytest *>*", "echo *"]}
+    assert action([writing], f"pytest {rest}") == "allow"
 
 
 def test_only_what_may_redirect_counts_as_writing():

@@ -11,12 +11,15 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from opencode_hook_protocol import Options, PermissionRequest
-from opencode_hook_protocol.shell import Command, parse
 from opencode_hook_protocol.wildcards import matches
+
+from .allowing import covering
+from .denying import Spellings, names_the_file
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # 1.x's names, which users know from their config.
 ALIASES = {"bash": "shell", "task": "subagent"}
+ABOUT_FILES = ("read", "edit", "external_directory")
 
 
 def _days(texts: Sequence[str]) -> set[int]:
@@ -83,22 +86,6 @@ class Ruling(NamedTuple):
     by: str
 
 
-def _writes_a_file(command: str) -> bool:
-    """`pytest > ~/.profile` does more than `pytest *` was meant to allow."""
-    if ">" not in command:
-        return False
-    script = parse(command)
-    return not script.understood or any(map(_may_redirect, script.commands))
-
-
-def _may_redirect(command: Command) -> bool:
-    if any(each.writes and each.target.text != "/dev/null" for each in command.redirections):
-        return True
-    # A program may hand text to a shell that is not seen here, as `ssh host 'a > b'` does.
-    texts = (*command.words, *(each.body or each.target for each in command.redirections))
-    return any(part.quote and ">" in part.text for word in texts for part in word.parts)
-
-
 def with_destinations(request: PermissionRequest, directory: Path) -> PermissionRequest:
     """A host's patterns may leave out where a patch moves a file to."""
     if (request.tool, request.permission) != ("patch", "edit"):
@@ -108,25 +95,50 @@ def with_destinations(request: PermissionRequest, directory: Path) -> Permission
     return request.model_copy(update={"patterns": [*dict.fromkeys([*request.patterns, *names])]})
 
 
-def judge(rules: Sequence[Rule], request: PermissionRequest, now: datetime) -> Ruling | None:
+def judge(
+    rules: Sequence[Rule], request: PermissionRequest, now: datetime, directory: Path = Path()
+) -> Ruling | None:
     """Deny beats ask, which beats allow, whatever their order."""
-    active = [(n, rule) for n, rule in enumerate(rules, 1) if rule.applies(request.permission, now)]
-    commands = (request.metadata.get("command", ""), *request.patterns)
-    writes = request.permission == "shell" and any(map(_writes_a_file, commands))
-
-    def first(action: str, text: str) -> int | None:
-        for number, rule in active:
-            for pattern in rule.patterns if rule.action == action else ():
-                covers_writes = pattern == "*" or _writes_a_file(pattern)
-                too_narrow = action == "allow" and writes and not covers_writes
-                if matches(text, pattern) and not too_narrow:
-                    return number
-        return None
-
     for action in ("deny", "ask"):
-        if number := next(filter(None, (first(action, text) for text in request.patterns)), None):
+        if number := _objecting(rules, action, request, now, str(directory.absolute())):
             return Ruling(action, f"rule {number}")
-    numbers = {first("allow", text) for text in request.patterns}
-    if not numbers or None in numbers:
+    allowed = _patterns(rules, "allow", request.permission, now)
+    if request.permission == "shell":
+        numbers = covering(allowed, request.metadata.get("command", ""), request.patterns)
+    else:
+        numbers = {
+            next((n for pattern, n in allowed.items() if matches(text, pattern)), 0)
+            for text in request.patterns
+        }
+    if not numbers or 0 in numbers:
         return None
-    return Ruling("allow", "rule " + ", ".join(map(str, sorted(filter(None, numbers)))))
+    return Ruling("allow", "rule " + ", ".join(map(str, sorted(numbers))))
+
+
+def _patterns(rules: Sequence[Rule], action: str, permission: str, now: datetime) -> dict[str, int]:
+    """The patterns in force, each with the number of the first rule that has it."""
+    found: dict[str, int] = {}
+    for number, rule in enumerate(rules, 1):
+        if rule.action == action and rule.applies(permission, now):
+            for pattern in rule.patterns:
+                found.setdefault(pattern, number)
+    return found
+
+
+def _objecting(
+    rules: Sequence[Rule], action: str, request: PermissionRequest, now: datetime, directory: str
+) -> int | None:
+    """The number of a deny or ask rule that names any part of the request."""
+    of_files = request.permission in ABOUT_FILES
+    for pattern, number in _patterns(rules, action, request.permission, now).items():
+        for text in request.patterns:
+            if matches(text, pattern) or (of_files and names_the_file(pattern, text, directory)):
+                return number
+    # A prompt about an outside directory may be the only one that a command gets.
+    if request.permission != "shell" and request.tool != "shell":
+        return None
+    if not (patterns := _patterns(rules, action, "shell", now)):
+        return None
+    command = request.metadata.get("command") or "\n".join(request.patterns)
+    spellings = Spellings(command, request.metadata.get("workdir") or directory)
+    return next((number for pattern, number in patterns.items() if spellings.match(pattern)), None)
