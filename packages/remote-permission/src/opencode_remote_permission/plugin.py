@@ -49,13 +49,13 @@ class RemotePermission(Plugin[RemoteOptions]):
         self._guard = Guard(self._secrets)
         if self._secrets or self.options.webhook_url:
             self.hidden_variables, self.hidden_texts = self._guard.variables(), self._guard.texts()
-        if not self.options.webhook_url and not self._store.channels:
-            self.mute(self.rule, self.ask, self.ended, self.read, self.change, self.run)
-            if self.options.rules:
-                self.toast("No channel is configured, so the rules are not in force.", "warning")
-            return
         if not self.options.rules:
             self.mute(self.rule)
+        if not self.options.webhook_url and not self._store.channels:
+            self.mute(self.ask, self.ended, self.read)
+            if not self.options.rules:  # rules write to the audit log, which these two guard
+                self.mute(self.change, self.run)
+            return
         self.local_prompt = self.options.local_prompt
 
     def stop(self) -> None:
@@ -73,19 +73,30 @@ class RemotePermission(Plugin[RemoteOptions]):
     @decide()
     def rule(self, request: PermissionRequest) -> Allow | Block | None:
         request = rules.with_destinations(request, self.directory)
-        ruling = rules.judge(self.options.rules, request, datetime.now(UTC))
+        ruling = rules.judge(self.options.rules, request, datetime.now(UTC), self.directory)
         if not ruling or ruling.action == "ask":
             return None
-        audit.asked(self._card(request))
-        audit.record("allowed" if ruling.action == "allow" else "denied", request.id, by=ruling.by)
-        return Allow() if ruling.action == "allow" else Block(f"Denied by the user's {ruling.by}.")
+        allows = ruling.action == "allow"
+        try:
+            audit.asked(self._card(request))
+            audit.record("allowed" if allows else "denied", request.id, by=ruling.by)
+        except Exception as error:  # a failed handler would turn a deny into a prompt
+            self._report(
+                f"Cannot write {audit.path()} ({type(error).__name__}). "
+                "Allow rules grant nothing until it can be written."
+            )
+            if allows:
+                return None
+        if allows:
+            return Allow()
+        return Block(f"Denied by the user's {ruling.by}. Go on without it, or ask the user.")
 
     @remote()
     def ask(self, request: PermissionRequest) -> Allow | Block | None:
         request = rules.with_destinations(request, self.directory)
         card = self._card(request)
         asked_at = datetime.fromtimestamp(request.asked_at, UTC)
-        if ruling := rules.judge(self.options.rules, request, asked_at):
+        if ruling := rules.judge(self.options.rules, request, asked_at, self.directory):
             audit.asked(card)
             audit.record("left", request.id, by=ruling.by)
             return None
