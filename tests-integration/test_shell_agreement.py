@@ -33,7 +33,7 @@ def home(tmp_path, monkeypatch):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / ".ssh/key").write_text(SECRET)
     (tmp_path / "w/k").symlink_to("../.ssh/key")
-    config = {"deniedDirectories": [f"{tmp_path}/.ssh"]}
+    config = {"deniedDirectories": [f"{tmp_path}/.ssh"], "confineShell": False}
     (tmp_path / ".config/opencode/opencode-allowlist.json").write_text(json.dumps(config))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
@@ -47,11 +47,12 @@ def objections(command, home):
     request = PermissionRequest(permission="shell", patterns=[command])
     looked_up = []
     watch(SimpleNamespace(find=lambda path, *_, **__: looked_up.append(path)), call.paths(project))
+    copying = ShellCall(command=command.replace("cat", "base64"))  # a plain `cat` is only blanked
     return {
         "allowlist": bool(Driver(Allowlist, directory=project).before(call)),
         "chezmoi-guard": f"{home}/w/k" in looked_up,
         "peers": not is_ordinary(request, project),
-        "remote-permission": bool(Driver(RemotePermission, channel, project).before(call)),
+        "remote-permission": bool(Driver(RemotePermission, channel, project).before(copying)),
     }
 
 

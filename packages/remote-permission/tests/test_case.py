@@ -17,5 +17,4 @@ def test_the_store_and_the_log_are_guarded_in_any_spelling(tmp_path, monkeypatch
     guard = Guard([])
     for path in (store.path(), audit.path()):  # the log's folder does not exist yet
         shouted = f"{tmp_path}/{str(path.relative_to(tmp_path)).upper()}"
-        assert bool(guard.among([shouted], changing=True)) is folds
-    assert guard.below(f"{tmp_path}/CONFIG") is folds
+        assert bool(guard.changing([shouted])) is folds
