@@ -9,7 +9,7 @@ from typing import Any, Self
 from opencode_hook_protocol import PermissionRequest
 from opencode_hook_protocol.text import visible
 
-from .masking import mask
+from .masking import Masker
 
 MAX_FIELD_CHARS = 100_000
 OUTSIDE = "external_directory"
@@ -46,15 +46,34 @@ class Card:
 
     @classmethod
     def of(cls, request: PermissionRequest, directory: Path, secrets: Sequence[str]) -> Self:
-        def clean(value: Any) -> Any:
-            if isinstance(value, str):
-                return shorten(mask(value, secrets), MAX_FIELD_CHARS)
-            if isinstance(value, dict):
-                return {key: clean(item) for key, item in value.items()}
-            return list(map(clean, value)) if isinstance(value, list) else value
+        metadata = request.metadata
+        masker = Masker(secrets, directory / str(metadata.get("workdir") or ""))
 
-        fields = {key: getattr(request, key) for key in ("patterns", "metadata", "session_title")}
-        return cls(request.model_copy(update=clean(fields)), directory)
+        def clean(value: Any, mask: Callable[[str], str] = masker.prose) -> Any:
+            if isinstance(value, str):
+                return shorten(mask(value), MAX_FIELD_CHARS)
+            if isinstance(value, dict):
+                return {key: clean_field(key, item) for key, item in value.items()}
+            return [clean(item, mask) for item in value] if isinstance(value, list) else value
+
+        def clean_field(key: str, value: Any) -> Any:
+            if key == "command":
+                return clean(value, masker.command)
+            if key == "diff":
+                path = str(next(iter(metadata.get("files") or request.patterns), ""))
+                return clean(value, lambda diff: masker.diff(diff, path))
+            return clean(value, lambda text: masker.field(key, text))
+
+        # The command comes first, so that its secrets are known when the rest repeats them.
+        fields = {"metadata": clean(metadata), "session_title": clean(request.session_title)}
+        command = metadata.get("command")
+        fields["patterns"] = [
+            fields["metadata"]["command"]
+            if pattern == command
+            else clean(pattern, masker.command if request.permission == "shell" else masker.prose)
+            for pattern in request.patterns
+        ]
+        return cls(request.model_copy(update=fields), directory)
 
     @property
     def subject(self) -> str:
