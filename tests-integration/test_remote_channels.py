@@ -38,7 +38,7 @@ def test_a_signed_request_is_retried_under_one_id():
     _, headers, body = hook.received[-1]
     assert standardwebhooks.Webhook(SECRET).verify(body, headers)["id"] == headers["webhook-id"]
     assert headers["Authorization"] == f"Bearer {SECRET}"
-    assert hook.requests()[0]["title"] == "shell: deploy --token [masked] [masked]"
+    assert re.fullmatch(r"shell: deploy --token( \[masked:\w{6}\]){2}", hook.requests()[0]["title"])
     assert audited() == [("asked", None), ("denied", HOOK)]
     assert audit.path().stat().st_mode & 0o777 == 0o600
     assert "denied     by the webhook" in CliRunner().invoke(main, ["log"]).output

@@ -16,19 +16,26 @@ _PASSWORD_OPTIONS = {
     **dict.fromkeys(("ldapsearch", "ldapadd", "ldapmodify", "ldapwhoami"), ("-w",)),
     "ssh-keygen": ("-N", "-P"),
     "openssl": ("-k", "-K"),
+    "gh": ("-b", "--body"),
+    "az": ("--value",),
+    "aws": ("--secret-string",),
     "security": ("-w", "-p"),
 }
 _ONLY_ATTACHED = (*_SQL_CLIENTS, "7z", "7za", "rar", "unrar")
 """After these, and after `_PROMPTS`, an option that stands alone asks at the terminal."""
 _PROMPTS = (*_SQL_CLIENTS, "psql", "pg_dump", "pg_restore")
+_STORES = ("gh", "az", "aws")
+"""Their options hold a secret only in the subcommands that store one."""
 _USER_OPTIONS = ("-u", "-U", "--user", "--proxy-user", "-a", "--auth", "--creds")
 _TAKE_USERS = ("curl", "http", "https", "xh", "smbclient", "skopeo", "podman")
 _SETS = ("set", "add", "setenv", "set-secret", "config:set")
 _USER = re.compile(r"""['"]?[\w.@\\/$-]{0,100}[:%]""")
 _ASSIGNED = re.compile(r"""['"]?(?:--[\w-]{1,40}=['"]?(?=[\w.-]+=[^=]))?([\w.-]{1,100})=""")
+_NEXT_PAIR = re.compile(r"[,&;][\w.-]{1,100}=(?!=|$)")
 _PIECE = re.compile(r"""(?:[^\s'";&|<>()`]++|'[^'\n]*+'|"[^"\n]*+")++|[;&|\n]""")
 HINT = re.compile(
-    r" --?(?:[pPuUawNkK]|[\w.-]{0,40}(?:pass|secret|token|key|auth|user|cred))| set |htpasswd"
+    r" --?(?:[pPuUawNkK]|[\w.-]{0,40}(?:pass|secret|token|key|auth|user|cred))"
+    r"| set |secretsmanager|htpasswd"
 )
 """A line without this has no secret among its options."""
 
@@ -60,11 +67,14 @@ def in_line(text: str, start: int, end: int) -> Iterator[Span]:
 def in_words(text: str, words: Sequence[Span], *, assignments: bool = True) -> Iterator[Span]:
     """Any word may be the program, as it is in `docker exec db mysql`."""
     program, previous, is_setting = "", "", False
+    of_secrets = any(text.startswith(("secret ", "secretsmanager "), start) for start, _ in words)
     for index, (start, end) in enumerate(words):
         word = text[start:end]
         label: Label | None = None
         options = _PASSWORD_OPTIONS.get(program, ())
-        if word.startswith(options) and len(word) > 2:
+        if program in _STORES and not of_secrets:
+            options = ()
+        if word[:2] in options and len(word) > 2:
             label, start = "password", start + 2
         elif previous in options and program not in _ONLY_ATTACHED:
             label = "password"
@@ -83,6 +93,8 @@ def in_words(text: str, words: Sequence[Span], *, assignments: bool = True) -> I
             label = label_of(previous) if previous != "secret" else None
         if label:
             start, end = unquoted(text, start, end)
+            if "=" in word and (pair := _NEXT_PAIR.search(text, start, end)):
+                end = pair.start()
             if fits(label, text[start:end]):
                 yield start, end
             if program == "sshpass":  # the next `-p` is ssh's port

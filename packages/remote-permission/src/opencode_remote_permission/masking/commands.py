@@ -8,24 +8,17 @@ from itertools import pairwise
 from opencode_hook_protocol.shell import Command, Word, parse
 
 from . import arguments
+from .diffs import syntax_of
+from .labels import labelled
 from .sight import Spans, is_inert, is_program
-from .values import Span, fits, label_of, looks_random
+from .uses import READS_SECRET
+from .values import Span, fits
 
 _RUNS_TEXT = re.compile(
     r"(?:ba|da|z|k|fi|s|mo|pw)?sh|eval|trap|su|watch|parallel|tmux|screen|script|flock|xargs|at"
     r"|make|sed|[gm]?awk|perl|ruby|php|node|bun|deno|python[\d.]*|find|let|alias"
 )
-_READS_SECRET = re.compile(
-    r"--password-stdin|--with-token|--passphrase-fd|chpasswd|sudo -S|secret "
-)
-_VARIABLE = re.compile(r"\$\{?(\w+)")
-_ASSIGNMENT = re.compile(r"(\w+)=")
-_SECRET_PLACE = re.compile(
-    r"""(?:(?:bearer|basic|token|key|secret|pass(?:word)?)["']?(?:[:=] ?| )| -[pa] ?|/bot"""
-    r"""|(?:-u ["']?|://)[\w$.{}-]*:)["']?$""",
-    re.I,
-)
-_RANDOM_WORD = re.compile(r"[\w+=-]+")
+_ASSIGNMENT = re.compile(r"\w+=")
 
 
 class Reading:
@@ -51,12 +44,12 @@ class Reading:
             for command in script.runs()
             if _RUNS_TEXT.fullmatch(command.program)
         )
-        self._used = {
-            found[1]
-            for found in _VARIABLE.finditer(text)
-            if not _SECRET_PLACE.search(text, max(0, found.start() - 40), found.start())
-            and not _READS_SECRET.search(text, found.end(), found.end() + 100)
-        }
+
+    def _data(self) -> Iterator[Span]:
+        """The here-documents that are written to an env file or the like."""
+        for command in self._script.commands:
+            if self._writes_data(command):
+                yield from ((e.body.start, e.body.end) for e in command.redirections if e.body)
 
     def secrets(self) -> Iterator[Span]:
         text, commands = self._text, self._script.commands
@@ -66,6 +59,8 @@ class Reading:
                 for each in command.redirections:
                     if each.operator == "<<<":
                         yield from self._input(each.target, command)
+        for start, end in self._data():
+            yield from ((start + a, start + b) for a, b in labelled(text[start:end], "data"))
         for first, second in pairwise(commands):
             prints = first.program in ("echo", "printf") and first.then == "|"
             if prints and first.arguments and self._reads_secret(second):
@@ -79,11 +74,7 @@ class Reading:
         value = self._text[start:end]
         if self._programs.overlap(start, end):
             return False
-        is_random = looks_random(value, 16) and _RANDOM_WORD.fullmatch(value)
         holder = self._holder(start, end)
-        assigned = _ASSIGNMENT.match(holder[0].text) if holder else None
-        if assigned and assigned[1] in self._used and not is_random:
-            return False  # `TOKEN=src; rm -r $TOKEN`
         may_run = not self._script.understood or self._runners.overlap(start, end)
         if is_inert(value):
             return not may_run or not (is_program(value) or ("/" in value and len(value) < 32))
@@ -93,8 +84,9 @@ class Reading:
         if may_run and re.search(r"[\s;&|<>()]", value):
             return False
         if any(word is each.body for each in command.redirections):
-            return " " not in value and not ("$" in value and word.computed)
-        if word.wild and not (assigned and label_of(assigned[1])):
+            is_data = self._writes_data(command) or not re.search(r"[\s;&|<>()]", value)
+            return is_data and not ("$" in value and word.computed)
+        if word.wild and not _ASSIGNMENT.match(word.text):
             return False
         # Of `"pa$$word"` the shell expands a part, but the writer meant a password.
         return all(part.kind in ("text", "variable") for part in word.parts) and not (
@@ -106,6 +98,11 @@ class Reading:
     def directory(self, start: int, workdir: str) -> str:
         holder = self._holder(start, start)
         return holder[1].directory.guess(workdir) if holder else workdir
+
+    def _writes_data(self, command: Command) -> bool:
+        return any(
+            e.writes and syntax_of(e.target.text) == "data" for e in command.redirections[:4]
+        )
 
     def _sets(self, word: Word) -> bool:
         """Whether a variable in it looks meant, as `$USER` does."""
@@ -126,7 +123,7 @@ class Reading:
 
     def _reads_secret(self, command: Command) -> bool:
         end = min(command.end, command.start + 300)
-        return _READS_SECRET.search(self._text, command.start, end) is not None
+        return READS_SECRET.search(self._text, command.start, end) is not None
 
     def _input(self, word: Word, reader: Command) -> Iterator[Span]:
         start, end = arguments.unquoted(self._text, word.start, word.end)

@@ -7,10 +7,13 @@ from .labels import Syntax
 
 _HEADER = re.compile(r"^(?:--- [^\n]*+\n\+\+\+|\*\*\* (?:Add|Update) File:) ([^\t\r\n]*+)", re.M)
 _SIGN = re.compile(r"^[+-]", re.M)
-_SETTINGS = re.compile(
-    r"(?:^|\.)env(?:rc)?(?:\.(?![cm]?[jt]s|py)[\w.-]+)?$|^(?:docker|container|make)file|^[^.]*$"
-    r"|^\.[\w-]+$|\.(?:ini|cfg|cnf|conf|properties|ya?ml|toml|(?:ba|z)?sh|service|tfvars|vars)$",
+_DATA = re.compile(
+    r"(?:^|\.)env(?:\.(?![cm]?[jt]s|py|sh)[\w.-]+)?$|(?:^|\.)(?:credentials|npmrc|pypirc|netrc)$"
+    r"|\.(?:ini|cfg|cnf|properties|tfvars|vars)$",
     re.I,
+)
+_SCRIPT = re.compile(
+    r"^(?:docker|container|make)file|^\.?[^.]*$|\.(?:conf|ya?ml|toml|(?:ba|z)?sh|service)$", re.I
 )
 _PROSE = re.compile(r"\.(?:md|rst|txt|log|sql|http|xml|config|ps1|bat)$", re.I)
 
@@ -32,4 +35,6 @@ def syntax_of(path: str) -> Syntax:
     name = path.rpartition("/")[2][-255:]
     if not name or _PROSE.search(name):
         return "prose"
-    return "settings" if _SETTINGS.search(name) else "code"
+    if _DATA.search(name):
+        return "data"
+    return "script" if _SCRIPT.search(name) else "code"

@@ -6,13 +6,14 @@ from typing import Literal
 
 from .values import STEMS, Span, fits, fits_in_code, is_distinctive, label_of, looks_random
 
-Syntax = Literal["code", "settings", "prose"]
-"""In `code` a bare word is an identifier. In `settings` it is a value. `prose` may hold either."""
+Syntax = Literal["code", "data", "script", "prose"]
+"""In `code` a bare word is an identifier. In `data` it is a value, as it is in a `script`, where
+an operator ends it. `prose` may hold any of them."""
 
 _NEAR = 200
 """How far back a line is read, so that a minified file takes linear time."""
 _LABEL = re.compile(
-    rf"""(?:{STEMS}|sessid)[\w.-]{{0,24}}+(?P<sign>\\?["']?\]?(?:: ?(?:str|string))?"""
+    rf"""(?:{STEMS})[\w.-]{{0,24}}+(?P<sign>\\?["']?\]?(?:: ?(?:str|string))?"""
     r"""[ \t]{0,40}+(?:=>|:=|\?=|=(?!=)|:(?!:))[ \t]{0,40}+|["'], ?(?=["'])|>|[ \t]{1,40}+)"""
 )
 _NAME_BACKWARDS = re.compile(r"[\w.-]*+")
@@ -29,6 +30,8 @@ _PAIR = re.compile(
 )
 _SQL = re.compile(r"identified (?:with \w{1,40} )?by '([^'\n]{1,200}+)'")
 _USER = re.compile(r"""://([^\s/:@?#'"`\\]{0,200}+)(?::(?!\d+[?#])([^\s/'"`\\]{1,300}))?@""")
+_GO_DSN = re.compile(r""":([^\s:'"`]{1,200})@(?:tcp|unix)\(""")
+_OPERATOR = re.compile(r"[;&|<>()]")
 _HOOK = re.compile(
     r"://(?:hooks\.slack\.com/(?:services|workflows|triggers)"
     r"|discord(?:app)?\.com/api/webhooks|hooks\.zapier\.com/hooks/catch)/([\w/-]{16,}+)"
@@ -46,15 +49,18 @@ def hosts(text: str) -> list[Span]:
 
 
 def labelled(text: str, syntax: Syntax) -> Iterator[Span]:
-    lower = folded(text)
+    lower, covered = folded(text), 0
     for found in _LABEL.finditer(lower):
         end = found.start("sign")
+        if found.end() < covered:
+            continue
         line = text[max(0, end - _NEAR) : end].rpartition("\n")[2]
         lead = _NAME_BACKWARDS.sub("", line[::-1], count=1)[::-1]
         name = line[len(lead) :]
         if label_of(name) and (
             span := _value(text, found.end(), lead, name, found["sign"], syntax)
         ):
+            covered = span[1]
             yield span
     for found in _PAIR.finditer(lower):
         if fits(label_of(text[slice(*found.span(1))]), text[slice(*found.span(2))]):
@@ -71,6 +77,8 @@ def labelled(text: str, syntax: Syntax) -> Iterator[Span]:
             and (syntax != "code" or is_distinctive(found[2]))
         ):
             yield found.span(2)
+    if "@tcp(" in text or "@unix(" in text:
+        yield from (each.span(1) for each in _GO_DSN.finditer(text) if fits("password", each[1]))
     yield from (found.span(1) for found in _HOOK.finditer(text))
 
 
@@ -86,7 +94,7 @@ def _value(text: str, start: int, lead: str, name: str, sign: str, syntax: Synta
     if sign.isspace():
         return _after_a_space(text, start, lead, name, syntax)
     is_variable = syntax != "code" and sign == "=" and (name.isupper() or lead.endswith(("?", "&")))
-    is_data = is_variable or (is_setting and syntax == "settings")
+    is_data = is_variable or (is_setting and syntax != "prose")
     if quoted := _QUOTED.match(text, start):
         # In `"token=" + code + ""` the quote closes a string.
         if (lead + sign).count(quoted[1]) % 2:
@@ -97,6 +105,8 @@ def _value(text: str, start: int, lead: str, name: str, sign: str, syntax: Synta
         return quoted.span(2) if is_secret(label, quoted[2]) else None
     # `A=1 b` runs `b`, so only another syntax's value goes on past a space.
     rest = _REST_OF_LINE.match(text, start) if is_setting and is_data else None
+    if rest and syntax != "data" and _OPERATOR.search(rest[1]):
+        rest = None
     if rest and (" " not in rest[1] or (sign != "=" and label == "password")):
         return rest.span(1) if fits(label, rest[1]) else None
     bare = _BARE.match(text, start)
@@ -129,7 +139,10 @@ def _after_a_space(text: str, start: int, lead: str, name: str, syntax: Syntax) 
     if name.lower() == "bearer":
         found = _CREDENTIAL.match(text, start)
         return found.span() if found and looks_random(found[0]) else None
-    if syntax == "code" or name.startswith("-") or lead.endswith("$"):
+    if syntax == "code":  # a call without brackets, as in Gradle and Ruby
+        quoted = _QUOTED.match(text, start) if lead.isspace() else None
+        return quoted.span(2) if quoted and fits_in_code(label, quoted[2]) else None
+    if name.startswith("-") or lead.endswith("$"):
         return None
     if label == "password":
         return found.span(1) if is_distinctive(value) else None

@@ -8,6 +8,7 @@ from . import arguments, diffs, formats, labels
 from .commands import Reading
 from .labels import Syntax
 from .sight import Spans, names_a_path, reads_as_code
+from .uses import Uses
 from .values import STEMS, Span, fits, fits_in_code, is_distinctive, label_of
 
 MIN_KNOWN_CHARS = 6
@@ -126,8 +127,18 @@ def _occurrences(text: str, values: Iterable[str]) -> Iterator[Span]:
 
 
 def _hideable(text: str, spans: set[Span]) -> list[Span]:
-    hosts = Spans(labels.hosts(text) if spans else ())
-    return [s for s in spans if not hosts.overlap(*s) and not reads_as_code(text[slice(*s)])]
+    if not spans:
+        return []
+    hosts, uses = Spans(labels.hosts(text)), Uses(text)
+    certain = set(formats.credentials(text))
+    return [
+        (start, end)
+        for start, end in spans
+        if not hosts.overlap(start, end)
+        and not reads_as_code(text[start:end])
+        and not text.startswith(("$(", "${"), end - 1)
+        and ((start, end) in certain or not uses.need(start, end))
+    ]
 
 
 def _mark_imitations(text: str) -> str:

@@ -9,7 +9,8 @@ Label = Literal["password", "secret", "key"]
 """What a name promises. A `key` is often no secret, so its value must look random."""
 
 MAX_VALUE_CHARS = 4096
-STEMS = "pass|pw|secret|token|key|auth|cred|salt|pepper|sig|cookie|session|pat|pin|bearer"
+_JUDGED_CHARS = 256
+STEMS = "pass|pw|secret|token|key|auth|cred|salt|pepper|sig|cookie|session|pat|pin|bearer|sessid"
 """Every name that has a label holds one of these."""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -38,11 +39,12 @@ _KEYWORD = re.compile(
 _REFERENCE = re.compile(
     r"^(?:\$[A-Za-z_]\w*(?:$|[/:$.-])|%\w+%$|[<\[{].*[>\]}]$|-{1,2}[a-z][a-z-]*(?:$|=)|\\"
     r"|[~.]{1,2}/|@?/[a-z._-]+(?:/|$)|[A-Z]:\\|(?:env|file|id|arn):|id=|![A-Z][a-z]+$|[*&][a-z_-]+$)"
-    r"|\{\{|[$#]\{|\{\w*\}|%[sd]\b|%\(|://|\.\.\.|\$[A-Z]+_[A-Z]"
+    r"|\{\{|[$#]\{|\{\w*\}|%[sd]\b|%\(|%\d*\.\d*f|&#?\w{2,4};|://|\.\.\.|\$[A-Z]+_[A-Z]"
 )
 _HOST_OR_ATTRIBUTE = re.compile(
-    r"(?:(?:[a-z0-9_-]+\.)+[a-z_]{2,}|\d+(?:\.\d+){3})(?::\d+)?(?:/.*)?"
+    r"(?:(?:[a-z0-9_-]+\.)+[a-z_]{2,}|\d+(?:\.\d+){3,})(?::\d+)?(?:/.*)?"
     r"|[A-Za-z_]+(?:\.[A-Za-z_]+\d{0,2})+|[a-z_.-]+(?:/[a-z_.-]+)+(?:\.\w+)?"
+    r"|[\w:./-]+\.(?:pem|key|crt|p12|jks|json|ya?ml|txt|csv|gz|zip|png|jpg|pdf|log|sh|py|js)"
 )
 _NAME = re.compile(r"[A-Za-z_ .:/@$#-]+")
 _CLASS_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
@@ -62,6 +64,7 @@ def looks_random(value: str, shortest: int = 12) -> bool:
     """Whether letters, digits and cases alternate more often than they do in names."""
     if len(value) < shortest or " " in value:
         return False
+    value = value[:_JUDGED_CHARS]
     runs = _CLASS_RUN.findall(value)
     words = sum(len(run) for run in runs if len(run) > 3 and run.isalpha())
     mixed = any(map(str.isdigit, runs)) or len(runs) >= 10
@@ -71,7 +74,9 @@ def looks_random(value: str, shortest: int = 12) -> bool:
 def is_literal(value: str) -> bool:
     """Whether it is not a setting, a placeholder, a reference, a host or a path."""
     return 0 < len(value) <= MAX_VALUE_CHARS and not (
-        _KEYWORD.fullmatch(value) or _REFERENCE.search(value) or _HOST_OR_ATTRIBUTE.fullmatch(value)
+        _KEYWORD.fullmatch(value)
+        or _REFERENCE.search(value, 0, _JUDGED_CHARS)
+        or _HOST_OR_ATTRIBUTE.fullmatch(value)
     )
 
 
