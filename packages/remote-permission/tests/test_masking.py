@@ -106,6 +106,7 @@ def test_a_secret_is_masked_whole_and_nothing_else(text, secret):
         "RESTIC_PASSWORD_COMMAND=other GIT_ASKPASS=other restic check",
         "gh pr create --body hello1",
         "mysql -p app",
+        "scp -- --token a1@example.com:/x",
     ],
 )
 def test_what_would_run_stays_in_sight(text):

@@ -140,7 +140,7 @@ def _after_a_space(text: str, start: int, lead: str, name: str, syntax: Syntax) 
         found = _CREDENTIAL.match(text, start)
         return found.span() if found and looks_random(found[0]) else None
     if syntax == "code":  # a call without brackets, as in Gradle and Ruby
-        quoted = _QUOTED.match(text, start) if lead.isspace() else None
+        quoted = _QUOTED.match(text, start) if lead.isspace() and name[0].islower() else None
         return quoted.span(2) if quoted and fits_in_code(label, quoted[2]) else None
     if name.startswith("-") or lead.endswith("$"):
         return None

@@ -44,6 +44,7 @@ _REFERENCE = re.compile(
 _HOST_OR_ATTRIBUTE = re.compile(
     r"(?:(?:[a-z0-9_-]+\.)+[a-z_]{2,}|\d+(?:\.\d+){3,})(?::\d+)?(?:/.*)?"
     r"|[A-Za-z_]+(?:\.[A-Za-z_]+\d{0,2})+|[a-z_.-]+(?:/[a-z_.-]+)+(?:\.\w+)?"
+    r"|[\w.-]+@[\w.-]+:[/~].*"
     r"|[\w:./-]+\.(?:pem|key|crt|p12|jks|json|ya?ml|txt|csv|gz|zip|png|jpg|pdf|log|sh|py|js)"
 )
 _NAME = re.compile(r"[A-Za-z_ .:/@$#-]+")
