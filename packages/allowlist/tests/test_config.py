@@ -123,3 +123,16 @@ def test_check_list_and_schema(home, monkeypatch):
     assert list(schema["properties"]) == ["$schema", *KEYS, "confineShell"]
     home.config.write_text("{")
     assert run(main, ["list"]).exit_code == 1
+
+
+def test_check_knows_the_plugins_own_folders(home, monkeypatch):
+    monkeypatch.chdir(home.project)
+    home.config.write_text('{"allowedDirectories": ["~"]}')
+    for path in (
+        "~/.config/opencode/python-plugins/opencode-allowlist/index.js",
+        "~/.local/state/opencode-python-plugins/plugins.log",
+        "~/.local/state/opencode-allowlist/record.json",
+    ):
+        read, _, edit = CliRunner().invoke(main, ["check", path]).output.splitlines()
+        assert "opens" in read
+        assert "refused" in edit

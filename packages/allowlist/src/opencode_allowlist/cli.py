@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import click
 
 from opencode_hook_protocol.cli import Finding, command_line
-from opencode_hook_protocol.paths import Resolver
+from opencode_hook_protocol.paths import Resolver, xdg_home
 from opencode_hook_protocol.text import visible
 
+from . import last_good
 from .config import Config, load
 from .plugin import Allowlist
 from .policy import Policy, Use
@@ -18,7 +19,11 @@ USES: dict[str, Use] = {"read": "read", "grep, glob": "search", "edit": "edit"}
 
 
 def _here() -> Policy:
-    return Policy(load(os.getcwd()), os.getcwd())
+    """Only a running OpenCode can name the plugin's own folders, so these are the usual ones."""
+    config = load(os.getcwd())
+    launchers = (f"{os.path.dirname(p)}/python-plugins/opencode-allowlist" for p in config.places)
+    stores = (xdg_home("state") / "opencode-python-plugins", last_good.state_folder())
+    return Policy(config, os.getcwd(), [*launchers, *map(str, stores)])
 
 
 def _checks() -> Iterator[Finding]:
