@@ -129,8 +129,6 @@ STOPPED_BY_MOUNTS = lines(r"""
     cp -r template/. .
     chmod -R u+w .
     git clean -fdx
-    git log -p -- secrets
-    git show HEAD:secrets/a.txt
     git -C vendor checkout -- lib.py
     cp x .venv/bin/python
     echo x > node_modules/lib/a.js
@@ -163,6 +161,8 @@ STOPPED_BY_MOUNTS = lines(r"""
     rm ~/launcher/index.js
 """)
 ALWAYS_REFUSED = lines("""
+    git log -p -- secrets
+    git show HEAD:secrets/a.txt
     mv ~/code ~/elsewhere
     mv ~/store ~/elsewhere
     mv ~/.config/opencode ~/.config/old
@@ -234,6 +234,20 @@ def test_the_other_spelling_of_an_open_path_is_given(shell, home, confined):
     home.link("code/alias", "code/b")
     (decision,) = shell.decisions("cat ~/code/alias/a.txt", "opens", confined)
     assert home / "code/b/a.txt" in decision.aliases
+
+
+def test_a_link_can_be_replaced_in_two_commands(shell):
+    remove, copy = "rm .venv/bin/python", "cp a.txt .venv/bin/python"
+    assert "a command of its own" in shell.refusal(f"{remove} && {copy}")
+    assert "a command of its own" not in shell.refusal(copy)
+    assert not shell.refusal(remove)
+    shell.run(remove)
+    assert not shell.refusal(copy)
+
+
+def test_a_config_that_an_unknown_program_is_refused_can_be_read(shell, home):
+    assert "use `cat`" in shell.refusal(f"python3 -m json.tool {home.config}")
+    assert not shell.refusal(f"cat {home.config} | python3 -m json.tool")
 
 
 def test_the_working_directory(shell, home):

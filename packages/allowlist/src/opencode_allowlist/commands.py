@@ -14,7 +14,17 @@ from .listing import Access
 from .policy import Decision, Policy
 from .shell.descent import links_in_the_way, reached
 from .shell.script import touches_in
-from .shell.touches import CHANGES, MOST_STEPS, UNKNOWN, Budget, Descent, Item, TooLarge, Touch
+from .shell.touches import (
+    CHANGES,
+    MOST_STEPS,
+    PAST_MOUNTS,
+    UNKNOWN,
+    Budget,
+    Descent,
+    Item,
+    TooLarge,
+    Touch,
+)
 
 STREAMS = re.compile(r"/dev/(null|zero|u?random|tty|std(in|out|err)|fd/\d+)")
 USUAL_DEPTH = 32
@@ -69,10 +79,13 @@ class _Judge:
         self._confined = confined
         self._following, self._itself = Resolver(), _LinkItself()
         self._seen: set[tuple[str, Touch]] = set()
+        self._removed: set[str] = set()
 
     def touch(self, start: str, touch: Touch) -> Iterator[tuple[str, Decision]]:
         changes = touch.kind in CHANGES
         if not (self._policy.config.in_use or changes or touch.kind == "name"):
+            return
+        if touch.kind == "compare" and not self._confined:  # git then finds every file
             return
         path = os.path.join(start, touch.path)
         if touch.path.startswith(UNKNOWN):  # it may be anywhere, so only its name tells
@@ -85,13 +98,29 @@ class _Judge:
         place = resolver.place(path)
         descent = touch.descent if touch.descent and _is_folder(place.real) else None
         if decision := self._operand(path, place, touch, descent, resolver):
-            yield path, decision
-        if touch.kind in ("remove", "move") and (refusal := self._unlisting(place, touch, descent)):
-            yield path, refusal
-        if descent and (not self._confined or touch.kind == "move"):
+            yield path, self._advised(decision, place, touch)
+        if touch.kind in ("remove", "move"):
+            self._removed.add(place.spelled)
+            if refusal := self._unlisting(place, touch, descent):
+                yield path, refusal
+        if descent and (not self._confined or touch.kind in ("move", *PAST_MOUNTS)):
             yield from self._below(place, touch, descent)
         if touch.source:
             yield from self._arriving(os.path.join(start, touch.source), place.real)
+
+    def _advised(self, decision: Decision, place: Place, touch: Touch) -> Decision:
+        """With the next step for a command that may be harmless, though the check cannot tell."""
+        if decision.outcome != "refused":
+            return decision
+        if touch.kind == "name" and not decision.entry:
+            advice = "To read it, use `cat` or the read tool."
+        elif place.real != place.spelled and not self._removed.isdisjoint(upwards(place.spelled)):
+            advice = (
+                "If this command first removes the link, run that part as a command of its own."
+            )
+        else:
+            return decision
+        return decision._replace(reason=f"{decision.reason} {advice}")
 
     def _operand(
         self, path: str, place: Place, touch: Touch, descent: Descent | None, resolver: Resolver
@@ -107,7 +136,7 @@ class _Judge:
             reads_it = touch.kind == "read" and not os.path.isdir(place.real)
             opens_it = reads_it or touch.kind == "enter" or descent is not None
             return decision if changes or (opens_it and not self._confined) else None
-        if decision.outcome == "refused" and self._confined and self._mounted(place.real):
+        if decision.outcome == "refused" and self._left_to_kernel(touch, place.real):
             return None
         # The name of a denied directory is no secret: `grep x *`, `test -d secrets`.
         is_top = decision.entry is not None and decision.entry.real == place.real
@@ -115,8 +144,10 @@ class _Judge:
             return None
         return decision
 
-    def _mounted(self, real: str) -> bool:
-        """Whether the kernel protects this path. It cannot cover what does not exist."""
+    def _left_to_kernel(self, touch: Touch, real: str) -> bool:
+        """Whether a mount stops this. None can cover what does not exist."""
+        if not self._confined or touch.kind in PAST_MOUNTS:
+            return False
         entry = self._policy.governing(real)
         if entry and entry.access is not Access.ALLOWED and os.path.exists(entry.real):
             return True
@@ -134,7 +165,7 @@ class _Judge:
         self, place: Place, touch: Touch, descent: Descent
     ) -> Iterator[tuple[str, Decision]]:
         changes = touch.kind in CHANGES
-        if self._confined and self._mounted(place.real):
+        if self._left_to_kernel(touch, place.real):
             return
         tops = self._protected_below(place.real, changes)
         if not tops and not (descent.follows_links and self._protected_below("/", changes)):
@@ -149,6 +180,8 @@ class _Judge:
                 what = f"change {top}, which only the person may change"
             elif entry and denied and item.real != entry.real:
                 top, what = entry.real, f"reach into the denied {entry}"
+                if touch.kind == "compare":
+                    what += ", whose files git would take for deleted"
             else:
                 continue
             reason = f"Below {place.spelled}, the command would {what}."
@@ -226,6 +259,6 @@ def _way_round(touch: Touch, item: Item, top: str) -> str:
             name=shlex.quote(os.path.basename(shown)), shown=shlex.quote(shown)
         )
         advice = f"Leave it out by adding {option}, or name only the folders beside it"
-    if touch.kind in CHANGES:
+    if touch.kind in (*CHANGES, *PAST_MOUNTS):
         return f"{advice}."
     return f"{advice}. The grep and glob tools leave it out by themselves."

@@ -21,7 +21,8 @@ FORBIDDEN = "peration not permitted"  # all that macOS ever says
 CROSSING = "ross-device link"
 SETUID = ("no new privileges", "sudo: ", "su: ", "doas: ", "must be setuid")
 SSH = "Bad owner or permissions on /etc/"
-SIGNS = (DENIED, READ_ONLY, BUSY, FORBIDDEN, CROSSING, *SETUID, SSH)
+DELETED = "D\t"  # as git lists a file after a change of branch
+SIGNS = (DENIED, READ_ONLY, BUSY, FORBIDDEN, CROSSING, *SETUID, SSH, DELETED)
 """Every result that needs a note holds one of these."""
 
 # The work is bounded, whatever a command prints.
@@ -108,6 +109,10 @@ def _boundary(policy: Policy, line: str, real: str) -> str | None:
         advice = "Do without it, or ask the person."
         if line.startswith("error: lstat("):
             advice = "Tell git which other paths you mean, as in `git stash push -- PATH`."
+        elif line.startswith("error: unable to create file "):
+            advice = "Tell git which other paths you mean, as in `git checkout HEAD -- PATH`."
+        elif line.startswith(DELETED):
+            advice = "So git may list its files as deleted while they are there. Leave them alone."
         return f"it cannot use the denied {entry}. {advice}"
     busy = BUSY in line or (FORBIDDEN in line and sys.platform == "darwin")
     if not (busy or READ_ONLY in line or CROSSING in line):

@@ -8,13 +8,19 @@ UNKNOWN = "\ufffc"
 MOST_STEPS = 100_000
 """The names that one check may make or look at. Linux passes about as many to one program."""
 
-Kind = Literal["run", "look", "read", "enter", "name", "write", "remove", "move"]
+Kind = Literal[
+    "run", "look", "read", "enter", "name", "write", "remove", "move", "recall", "compare"
+]
 """`look` is at a name or its attributes, `enter` reads a file or works in a folder, and `name` is
 a use that is not known.
 
 `remove` and `move` act on a link itself, and all others on where it leads.
+
+`recall` reads git's copy of a file. In a `compare`, git takes a tracked file that it cannot reach
+for deleted, and prints or records that.
 """
 CHANGES = ("write", "remove", "move")
+PAST_MOUNTS = ("recall", "compare")
 
 
 class TooLarge(Exception):
