@@ -250,6 +250,16 @@ def test_a_config_that_an_unknown_program_is_refused_can_be_read(shell, home):
     assert not shell.refusal(f"cat {home.config} | python3 -m json.tool")
 
 
+def test_the_check_never_runs_a_git_of_the_projects(shell, home, monkeypatch):
+    planted = home.folder("project/bin") / "git"
+    planted.write_text(f"#!/bin/sh\n: > {home / 'ran'}\n")
+    planted.chmod(0o755)
+    monkeypatch.chdir(home.project)
+    monkeypatch.setenv("PATH", "bin", prepend=":")
+    assert not shell.refusal("rg x")
+    assert not os.path.exists(home / "ran")
+
+
 def test_the_working_directory(shell, home):
     assert not shell.refusal("cat lib/a.js", workdir=home / "cache")
     assert "read-only" in shell.refusal("touch new", workdir=home / "cache")

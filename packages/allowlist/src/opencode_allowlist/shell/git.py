@@ -3,16 +3,15 @@
 import functools
 import os
 import re
-import subprocess
 from collections.abc import Callable, Iterator
 
 from opencode_hook_protocol.paths import git_root, tidy, upwards
 
+from ..asking_git import ask_git
 from .arguments import Arguments
 from .patterns import matches, matches_like_git
 from .touches import PASS_THROUGH, SKIP, TAKE, Choice, Descent, Item, Kind, Touch
 
-GIT_SECONDS = 2
 _VALUED = (
     "-m --message -F --file -e --exclude -S -G --grep --author --format --pretty --source "
     "-b -B --output --since --until"
@@ -26,19 +25,6 @@ _VERBS: dict[str, Kind] = {
 }
 _EXCLUDING = (":!", ":^", ":(exclude)")
 _LEAVE_OUT = "`':!'{shown}` at the end"
-
-
-def ask_git(folder: str, *arguments: str) -> str | None:
-    """What git prints, or None if it fails."""
-    # A repository's config may name a program to run as its file monitor.
-    command = ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments]
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=GIT_SECONDS, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return os.fsdecode(done.stdout)
 
 
 def listed_by_git(*options: str) -> Callable[[Item], bool]:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from opencode_hook_protocol.paths import upwards
 
+from ..asking_git import ask_git
 from .arguments import Arguments
-from .git import ask_git, listed_by_git
+from .git import listed_by_git
 from .patterns import alternatives, by_name, matches, matches_like_git
 from .touches import PASS_THROUGH, SKIP, TAKE, Choice, Descent, Item, Touch
 
