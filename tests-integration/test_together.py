@@ -67,6 +67,18 @@ def test_peers_sees_a_busy_session_wherever_it_is_listed(box, hook, order):
     assert wait(lambda: states() == ["idle"])
 
 
+def test_a_redirected_edit_cannot_reach_a_protected_source(box, hook):
+    dotfiles = install_all(box, hook)
+    lists = {"allowedDirectories": ["~"], "readOnlyDirectories": [str(dotfiles.source)]}
+    config = box.write(box.config_dir / "opencode-allowlist.json", json.dumps(lists))
+    edit = box.file("edit", box.home / ".a", oldString="one", newString="two")
+    refusals = box.run(edit, edit)  # the second would wait if the first had kept its lock
+    assert ["inside the read-only" in text for text in refusals] == [True, True]
+    assert (dotfiles.source / "dot_a").read_text() == (box.home / ".a").read_text() == "one\n"
+    config.write_text('{"allowedDirectories": ["~"]}')
+    assert "and applied" in box.run(edit)[0]
+
+
 def test_uninstalling_one_leaves_the_others_working(box, hook):
     install_all(box, hook)
     box.write("project/README.md", "the readme")

@@ -1,5 +1,6 @@
 """OpenCode's permission rules, read as the hosts read them: the last one that matches wins."""
 
+import functools
 import os
 import re
 from collections.abc import Sequence
@@ -33,6 +34,7 @@ def judge(rules: Sequence[Rule], layout: Layout, path: str, access: Access) -> E
 
     The hosts compare text. Here a deny also holds for the other spellings that the disk accepts.
     """
+    rules = _near(rules, path)
     effect = _judge(rules, layout, path, access)
     if effect == "deny" or all(rule.effect != "deny" for rule in rules):
         return effect
@@ -40,6 +42,21 @@ def judge(rules: Sequence[Rule], layout: Layout, path: str, access: Access) -> E
     respelled = [_respelled(rule, own) for rule in rules]
     differs = own != path or respelled != list(rules)
     return "deny" if differs and _judge(respelled, layout, own, access) == "deny" else effect
+
+
+def _near(rules: Sequence[Rule], path: str) -> list[Rule]:
+    """Without the rules for unrelated folders. On 1.x thousands of them may be grants."""
+    key = folded(path.replace("\\", "/"))
+    starts = (_start_of(rule.pattern) for rule in rules)
+    pairs = zip(rules, starts, strict=True)
+    return [rule for rule, start in pairs if key.startswith(start) or start.startswith(key)]
+
+
+@functools.lru_cache(maxsize=32_768)
+def _start_of(pattern: str) -> str:
+    """The folder in which an absolute pattern begins, in a form that all spellings share."""
+    start = re.split(r"[*?]", pattern.replace("\\", "/"), maxsplit=1)[0]
+    return folded(start.rpartition("/")[0]) if start.startswith("/") else ""
 
 
 def _own_spelling(path: str, layout: Layout) -> str:

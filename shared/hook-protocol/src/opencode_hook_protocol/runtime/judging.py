@@ -34,6 +34,9 @@ def before(trip: Trip) -> Job[None]:
     """Leaves the judgement in the state, whose fields docs/wire.md lists."""
     trip.project.note(trip.data["session"], trip.data["stamps"])
     try:
+        if trip.data.get("destination"):
+            yield from _Round(trip).judge_destination()
+            return
         while (yield from _Round(trip).run()):
             pass
     except _Stopped:
@@ -47,6 +50,8 @@ class _Round:
         self.trip, self.state = trip, trip.state
         self.layout = trip.project.layout
         self.input = self.state.get("input", trip.data.get("input"))
+        if trip.data.get("destination"):
+            self.input = self.state["redirect"]["input"]
         self.rewrite: tuple[str, Mapping[str, object]] | None = None
         call = {**trip.data, "input": self.input}
         self.fault: Block | None = None
@@ -83,6 +88,19 @@ class _Round:
             yield from self._prepare_shell()
         self.state.setdefault("judged", []).extend(member.name for member in self.trip.members)
         return False
+
+    def judge_destination(self) -> Job[None]:
+        """The call is a redirected change with its new paths, which a plugin can only block."""
+        for member in self.members:
+            if handler := member.instance.handlers.get("before.change"):
+                verdict = yield from self._ask(member, handler, self.call)
+                if isinstance(verdict, Block):
+                    by = self.state["redirect"]["by"]
+                    self._block(
+                        f"Nothing was changed: {by} sends this to another file. {verdict.reason}"
+                    )
+                if isinstance(verdict, Watch | Redirect):
+                    yield from self._run(member, partial(release, member, self.call))
 
     def _needs_arguments(self, member: Member) -> bool:
         kind = self.trip.data["kind"]

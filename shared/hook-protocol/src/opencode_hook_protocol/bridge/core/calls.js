@@ -52,7 +52,13 @@ export class Calls {
    */
   async before(/** @type {Call} */ call) {
     if (!this.#hub.isLast) return
-    const state = await this.#everywhere(call)
+    let state = await this.#everywhere(call)
+    if (state.redirect && state.block === undefined)
+      state = await this.#hub.around(
+        "before",
+        { ...call, destination: true },
+        { ...state, judged: [state.redirect.by] },
+      )
     await this.#hub.around(state.block === undefined ? "open" : "release", call, state)
     if (state.block !== undefined) throw new Error(state.block)
     return state.redirect?.input ?? state.input
