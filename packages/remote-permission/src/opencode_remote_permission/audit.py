@@ -1,7 +1,10 @@
-"""The record of what was asked, and who or what answered. It is only ever appended to."""
+"""The record of what was asked, and who or what answered. A record is never changed."""
 
+import contextlib
+import fcntl
 import json
 import os
+from collections import deque
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,6 +14,8 @@ from .card import Card, shorten
 
 VERSION = 1
 MAX_TEXT_CHARS = 4000
+MAX_FILE_BYTES = 10 << 20
+OLD_FILES = 9
 
 
 def path() -> Path:
@@ -22,9 +27,54 @@ def record(event: str, request_id: str, **facts: object) -> None:
     line = json.dumps({"v": VERSION, "time": now, "event": event, "id": request_id, **facts})
     file = path()
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # One write, so that the lines of several processes do not mix.
-    with open(file, "ab", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as log:
+    with contextlib.suppress(OSError):  # a log that cannot be rotated can still be written
+        _rotate(file)
+    # One write, so that the lines of several processes do not mix. If another process rotates
+    # the file meanwhile, the line ends up in the rotated one.
+    with open(file, "ab", 0, opener=_private) as log:
         log.write(line.encode() + b"\n")
+
+
+def _private(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)
+
+
+def _old_files() -> dict[int, Path]:
+    """By number, the newest first. They are never renamed again, so a reader cannot miss one."""
+    numbers = ((file.name.split(".")[1], file) for file in path().parent.glob("audit.*.jsonl"))
+    return dict(sorted(((int(n), file) for n, file in numbers if n.isdecimal()), reverse=True))
+
+
+def _rotate(file: Path) -> None:
+    if file.stat().st_size < MAX_FILE_BYTES:
+        return
+    with open(file.with_suffix(".lock"), "ab", opener=_private) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # else another process is at it
+        if file.stat().st_size < MAX_FILE_BYTES:
+            return
+        old = _old_files()
+        file.rename(file.with_suffix(f".{max(old, default=0) + 1}.jsonl"))
+        for surplus in list(old.values())[OLD_FILES - 1 :]:
+            surplus.unlink()
+
+
+def latest(count: int) -> list[str]:
+    """The last lines of the log, across its files, the oldest first."""
+    lines: list[str] = []
+    seen: set[int] = set()
+
+    def read(file: Path) -> None:
+        with contextlib.suppress(FileNotFoundError), file.open(errors="replace") as log:
+            # The current file may have been rotated since it was read.
+            if (inode := os.fstat(log.fileno()).st_ino) not in seen:
+                seen.add(inode)
+                lines[:0] = deque(log, count - len(lines))
+
+    read(path())
+    for file in _old_files().values():
+        if len(lines) < count:
+            read(file)
+    return lines
 
 
 def asked(card: Card) -> None:

@@ -1,12 +1,11 @@
 """`opencode-remote-permission`."""
 
 import json
-from collections import deque
 from datetime import datetime
 
 import click
 
-from opencode_hook_protocol.cli import command_line
+from opencode_hook_protocol.cli import command_line, plain_errors
 from opencode_hook_protocol.text import visible
 
 from . import audit
@@ -32,12 +31,12 @@ main.add_command(test)
 @click.option("--json", "as_json", is_flag=True, help="Print the records as they are stored.")
 def log(lines: int, as_json: bool) -> None:
     """Show what was asked, and who or what answered."""
-    if not audit.path().exists():
+    with plain_errors():
+        records = audit.latest(lines)
+    if not records:
         click.echo(f"Nothing has been asked yet. The log will be {audit.path()}.", err=True)
-        return
-    with audit.path().open(errors="replace") as file:
-        for line in deque(file, lines):
-            click.echo(visible(line.rstrip("\n")) if as_json else _describe(line))
+    for line in records:
+        click.echo(visible(line.rstrip("\n")) if as_json else _describe(line))
 
 
 def _describe(line: str) -> str:
