@@ -1,6 +1,7 @@
 """What an approver is shown."""
 
 import json
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,6 @@ from opencode_hook_protocol.text import visible
 
 from .masking import Masker
 
-MAX_FIELD_CHARS = 100_000
 OUTSIDE = "external_directory"
 
 
@@ -51,7 +51,7 @@ class Card:
 
         def clean(value: Any, mask: Callable[[str], str] = masker.prose) -> Any:
             if isinstance(value, str):
-                return shorten(mask(value), MAX_FIELD_CHARS)
+                return mask(value)
             if isinstance(value, dict):
                 return {key: clean_field(key, item) for key, item in value.items()}
             return [clean(item, mask) for item in value] if isinstance(value, list) else value
@@ -86,6 +86,14 @@ class Card:
 
     @property
     def heading(self) -> str:
+        return self._heading(120)
+
+    @property
+    def whole(self) -> str:
+        """The heading and the body, with nothing cut."""
+        return f"{self._heading(sys.maxsize)}\n\n{self.body}"
+
+    def _heading(self, limit: int) -> str:
         """Lines that say who asks. Agents choose some of the values, so none can span lines."""
         request = self.request
         tool = request.tool or request.permission
@@ -96,7 +104,7 @@ class Card:
         }
         if request.metadata.get("workdir", facts["Project"]) != facts["Project"]:
             facts["In"] = str(request.metadata["workdir"])
-        return "\n".join(f"{label}: {one_line(text, 120)}" for label, text in facts.items())
+        return "\n".join(f"{label}: {one_line(text, limit)}" for label, text in facts.items())
 
     @property
     def body(self) -> str:

@@ -5,13 +5,17 @@ import hmac
 import json
 import time
 from datetime import UTC, datetime
+from typing import Any
 
+from ..card import shorten
 from ..options import RemoteOptions, signing_key
 from ..ticket import Ticket, Tickets
 from .base import Channel, ChannelError, retrying, unless_closed
 from .callbacks import Callbacks
 from .http import Http, check_status, read_body
 from .replies import WEBHOOK, Reply
+
+MAX_FIELD_CHARS = 100_000
 
 
 class Webhook(Channel):
@@ -63,15 +67,25 @@ class Webhook(Channel):
         return headers
 
 
+def _cut(value: Any) -> Any:
+    if isinstance(value, str):
+        return shorten(value, MAX_FIELD_CHARS)
+    if isinstance(value, dict):
+        return {key: _cut(item) for key, item in value.items()}
+    return list(map(_cut, value)) if isinstance(value, list) else value
+
+
 def _payload(ticket: Ticket, callback_url: str) -> bytes:
     request = ticket.card.request
     expires = datetime.fromtimestamp(ticket.expires_at, UTC)
+    whole = {"patterns": list(request.patterns), "metadata": request.metadata}
+    sent = _cut(whole)
     payload = {
         "id": request.id,
         "sessionID": request.session,
         "permission": request.permission,
-        "patterns": request.patterns,
-        "metadata": request.metadata,
+        **sent,
+        "truncated": sent != whole,
         "directory": str(ticket.card.directory),
         "title": ticket.card.title,
         "expiresAt": expires.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
