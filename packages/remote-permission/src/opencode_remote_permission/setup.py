@@ -2,6 +2,7 @@
 
 import secrets
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -10,10 +11,12 @@ from opencode_hook_protocol.cli import configured_options, plain_errors
 
 from . import store
 from .addresses import check_url
+from .card import one_line
 from .plugin import RemotePermission
 from .trial import test
 
 TOPIC_BYTES = 24
+FIND_CHAT_SECONDS = 300
 
 
 @click.group()
@@ -55,23 +58,49 @@ def ntfy(server: str | None, login: bool) -> None:
     settings = {"server": server, "topic": topic, "replyTopic": f"{replies}-reply", "token": token}
     with plain_errors():
         keep("ntfy", store.NtfySettings.parse(settings))
-    click.echo("Subscribe to this topic in the ntfy app. Whoever knows it can approve requests.")
-    segno.make(f"{server}/{topic}").terminal(out=sys.stdout, compact=True)
-    click.echo(f"{server}/{topic}\nThen run `opencode-remote-permission test`.")
+    link = app_link(server, topic)
+    click.echo("Subscribe in the ntfy app. Whoever knows the topic can approve requests.")
+    segno.make(link).terminal(out=sys.stdout, compact=True)
+    click.echo(f"""\
+Android: scan the code, which opens {link}
+iOS: tap + in the app, and enter the topic {topic}
+  Unless the app's default server is {server} already, turn on "Use another server" and enter it.
+  A server of your own needs upstream-base-url in its config, or cards reach an iPhone late.
+Browser: {server}/{topic}""")
+    if login:
+        click.echo("Add your user for this server in the app's settings too.")
+    click.echo("Then run `opencode-remote-permission test`.")
 
 
-def _walk_through(name: str, server: str | None, steps: str, questions: dict[str, str]) -> None:
+def app_link(server: str, topic: str) -> str:
+    """The Android app subscribes from this. An https link would open the browser."""
+    scheme, _, place = server.partition("://")
+    return f"ntfy://{place}/{topic}" + ("?secure=false" if scheme.lower() == "http" else "")
+
+
+def _ask(question: str, default: str | None = None) -> str:
+    secret = "token" in question
+    return str(
+        click.prompt(question, default, hide_input=secret, show_default=bool(default))
+    ).strip()
+
+
+def _approvers(default: str | None = None) -> list[str]:
+    return _ask("User ids of those who may answer", default).replace(",", " ").split()
+
+
+def _answers(questions: dict[str, str]) -> dict[str, object]:
+    return {**{key: _ask(text) for key, text in questions.items()}, "approvers": _approvers()}
+
+
+def _walk_through(
+    name: str, server: str | None, steps: str, interview: Callable[[], dict[str, object]]
+) -> None:
     """Ask for a chat channel's settings, store them, and end with `test`."""
     with plain_errors():
         store.check_library(name)
     click.echo(steps)
-    answers: dict[str, object] = {
-        key: click.prompt(question, hide_input=key.lower().endswith("token")).strip()
-        for key, question in questions.items()
-    }
-    answers["approvers"] = (
-        click.prompt("User ids of those who may answer").replace(",", " ").split()
-    )
+    answers = interview()
     with plain_errors():
         parsed = store.Store.parse(
             {name: answers | ({"server": _server(server)} if server else {})}
@@ -98,7 +127,7 @@ A channel's id is at the foot of its details; a user's is in their profile, as "
         "botToken": "Bot token (xoxb-)",
         "channel": "Channel id",
     }
-    _walk_through("slack", server, steps, questions)
+    _walk_through("slack", server, steps, lambda: _answers(questions))
 
 
 @setup.command()
@@ -107,10 +136,11 @@ def discord(server: str | None) -> None:
     """Answer in a Discord channel."""
     steps = """\
 1. At https://discord.com/developers/applications, create an application, and copy its bot's token.
-2. Under OAuth2, make an invitation with the scope "bot" and the permissions View Channels and
-   Send Messages, and open it. Leave the Interactions Endpoint URL empty.
+2. Under OAuth2, make an invitation with the scope "bot" and the permissions View Channels,
+   Send Messages and Attach Files, and open it. Leave the Interactions Endpoint URL empty.
 With Developer Mode on, right-click a channel or a user to copy its id."""
-    _walk_through("discord", server, steps, {"token": "Bot token", "channel": "Channel id"})
+    questions = {"token": "Bot token", "channel": "Channel id"}
+    _walk_through("discord", server, steps, lambda: _answers(questions))
 
 
 @setup.command()
@@ -119,6 +149,39 @@ def telegram(server: str | None) -> None:
     """Answer in a Telegram chat."""
     steps = """\
 1. Send /newbot to @BotFather, and copy the token. Use this bot for nothing else.
-2. Send your new bot a message, or add it to a group and send /start there.
-3. Open https://api.telegram.org/bot<token>/getUpdates: "chat" has the chat's id, "from" yours."""
-    _walk_through("telegram", server, steps, {"token": "Bot token", "chat": "Chat id"})
+2. To get the cards in a group, add the bot to it.
+3. If OpenCode already uses this bot, quit OpenCode: a bot has only one listener."""
+
+    def interview() -> dict[str, object]:
+        token = _ask("Bot token")
+        chat, user = _ask("Chat id (press Enter to find it)", ""), None
+        if not chat:
+            chat, user = _find_telegram_chat(server, token)
+            click.echo(f"That came from user {user} in chat {chat}.")
+        return {"token": token, "chat": chat, "approvers": _approvers(user)}
+
+    _walk_through("telegram", server, steps, interview)
+
+
+def _find_telegram_chat(server: str | None, token: str) -> tuple[str, str]:
+    import asyncio
+
+    from .channels.base import ChannelError
+    from .channels.telegram import find_chat
+
+    with plain_errors():
+        store.TelegramSettings.parse({"token": token, "chat": "0", "approvers": ["0"]})
+    api = _server(server or store.TelegramSettings.model_fields["server"].default)
+    # Anyone can write to a bot, and must not become its approver by doing so first.
+    code = secrets.token_hex(4)
+
+    def ready() -> None:
+        click.echo(f"Send this to the bot now, in the chat that is to get the cards: /start {code}")
+
+    try:
+        return asyncio.run(asyncio.wait_for(find_chat(api, token, code, ready), FIND_CHAT_SECONDS))
+    except (ChannelError, TimeoutError) as error:
+        cause = one_line(str(error) or "the message did not come", 200)
+        raise click.ClickException(
+            f"{cause}. Check the token, quit whatever else uses this bot, and run this again."
+        ) from None

@@ -31,11 +31,20 @@ Token = Annotated[SecretStr, AfterValidator(_check_token)]
 class ChannelSettings(Options):
     server: str
 
+    @property
+    def destination(self) -> str:
+        """Where on the server the cards go. It may be a secret."""
+        raise NotImplementedError
+
 
 class NtfySettings(ChannelSettings):
     topic: Token
     reply_topic: Token
     token: Token | None = None
+
+    @property
+    def destination(self) -> str:
+        return self.topic.get_secret_value()
 
 
 class ChatSettings(ChannelSettings):
@@ -55,17 +64,29 @@ class SlackSettings(ChatSettings):
     bot_token: Token
     channel: Id
 
+    @property
+    def destination(self) -> str:
+        return self.channel
+
 
 class DiscordSettings(ChatSettings):
     server: str = "https://discord.com/api/v10"
     token: Token
     channel: Id
 
+    @property
+    def destination(self) -> str:
+        return self.channel
+
 
 class TelegramSettings(ChatSettings):
     server: str = "https://api.telegram.org"
     token: Token
     chat: Id
+
+    @property
+    def destination(self) -> str:
+        return self.chat
 
 
 class Store(Options):

@@ -2,16 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TypeVar
 
 from .. import audit
 from ..store import ChatSettings
 from ..ticket import Tickets
-from .base import LATE, CardChannel
+from .base import LATE
+from .cards import CardChannel
 from .switchboard import Switchboard
 
-T = TypeVar("T")
-ASKING = "OpenCode asks for permission"
 NOT_AN_APPROVER = "You are not one of this channel's approvers. Your user id is {}."
 
 
@@ -19,10 +17,10 @@ def utf16_size(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-class ChatChannel(CardChannel[T]):
+class ChatChannel(CardChannel):
     def __init__(self, settings: ChatSettings, bot: str, tickets: Tickets) -> None:
         """`bot` is the secret that the listener connects with."""
-        super().__init__(tickets)
+        super().__init__(settings, tickets)
         self._approvers = settings.approvers
         self.switchboard = Switchboard(bot, self.hold_line, self._take)
 

@@ -5,21 +5,23 @@ import contextlib
 import importlib
 import json
 import logging
+from collections.abc import Sequence
 from typing import Any
 
-from ..card import shorten
 from ..store import DiscordSettings
-from ..ticket import Outcome, Ticket, Tickets
-from .base import BUTTONS, ChannelError, Transient
-from .chat import ASKING, ChatChannel, utf16_size
-from .http import CALL_SECONDS, Http, check_status, read_body
+from ..ticket import Tickets
+from .base import ChannelError, Transient
+from .cards import Button
+from .chat import ChatChannel, utf16_size
+from .http import CALL_SECONDS, Http, check_status, extra_trust, form, proxy_for, read_body
+from .pages import TITLE_ROOM, Page, Room
 
 MAX_CONTENT = 2000
 SPARE_LOGINS = 100
 """Discord resets the token of a bot that logs in more than 1,000 times a day."""
 COMPONENT_INTERACTION, DEFERRED_UPDATE = 3, 6
 ROW, BUTTON, GREEN, RED = 1, 2, 3, 4
-NO_EMBEDS, EPHEMERAL = 1 << 2, 1 << 6
+NO_EMBEDS, EPHEMERAL, SILENT = 1 << 2, 1 << 6, 1 << 12
 BAD_TOKEN = 4004
 
 
@@ -28,8 +30,14 @@ def _inert(text: str) -> str:
     return text.replace("`", "`\u200b")
 
 
-class Discord(ChatChannel[str]):
+def _once(key: str) -> dict[str, Any]:
+    """So that a retry makes no second message. A nonce has at most 25 characters."""
+    return {"nonce": key, "enforce_nonce": True}
+
+
+class Discord(ChatChannel):
     name = "Discord"
+    room = Room(MAX_CONTENT - TITLE_ROOM, lambda text: utf16_size(_inert(text)))
 
     def __init__(self, settings: DiscordSettings, tickets: Tickets) -> None:
         self._token = settings.token.get_secret_value()
@@ -38,21 +46,26 @@ class Discord(ChatChannel[str]):
         self._messages = f"/channels/{settings.channel}/messages"
         self._http = Http(self.resources)
 
-    async def _call(self, method: str, path: str, body: Any = None) -> Any:
+    async def _call(self, method: str, path: str, body: Any = None, data: Any = None) -> Any:
         headers = {
             "Authorization": f"Bot {self._token}",
             "User-Agent": "DiscordBot (opencode-remote-permission, 1)",
         }
         async with self._http.request(
-            method, self._server + path, json=body, headers=headers
+            method, self._server + path, json=body, data=data, headers=headers
         ) as reply:
             if reply.status in (403, 404):
-                raise ChannelError("the bot cannot see that channel, or may not write there")
+                raise ChannelError(
+                    "the bot lacks the permission Attach Files"
+                    if data
+                    else "the bot cannot see that channel, or may not write there"
+                )
             check_status(reply)
             return json.loads(await read_body(reply) or "null")
 
     async def hold_line(self) -> None:
-        limit = (await self._call("GET", "/gateway/bot"))["session_start_limit"]
+        gateway = await self._call("GET", "/gateway/bot")
+        limit = gateway["session_start_limit"]
         if limit["remaining"] < SPARE_LOGINS:
             raise Transient(
                 "the bot has nearly used up today's logins", limit["reset_after"] / 1000
@@ -65,6 +78,11 @@ class Discord(ChatChannel[str]):
         bot = hikari.GatewayBot(
             self._token,
             rest_url=self._server,
+            http_settings=hikari.impl.HTTPSettings(ssl=extra_trust() or True),
+            # hikari has one proxy for both the API and the gateway.
+            proxy_settings=hikari.impl.ProxySettings(
+                url=proxy_for(gateway["url"]) or proxy_for(self._server)
+            ),
             intents=hikari.Intents.NONE,
             banner=None,
             logs=None,
@@ -114,31 +132,31 @@ class Discord(ChatChannel[str]):
                 await self._call("POST", follow_up, {"content": text, "flags": EPHEMERAL})
 
     @staticmethod
-    def _card(ticket: Ticket, title: str, components: list[Any]) -> dict[str, Any]:
-        start, end = f"{title}\n```\n{_inert(ticket.card.heading)}\n\n", "\n```"
-        room = MAX_CONTENT - utf16_size(start + end)
-        body = _inert(shorten(ticket.card.body, room, lambda text: utf16_size(_inert(text))))
+    def _message(page: Page, buttons: Sequence[Button]) -> dict[str, Any]:
+        row = [
+            {"type": BUTTON, "label": label, "style": GREEN if allows else RED, "custom_id": value}
+            for label, allows, value in buttons
+        ]
         return {
-            "content": start + body + end,
-            "components": components,
+            "content": f"{page.title}\n```\n{_inert(page.text)}\n```",
+            "components": [{"type": ROW, "components": row}] if row else [],
             "allowed_mentions": {"parse": []},
             "flags": NO_EMBEDS,
         }
 
-    async def post(self, ticket: Ticket) -> str:
-        buttons = [
-            {"type": BUTTON, "label": label, "style": GREEN if allow else RED}
-            | {"custom_id": self.button(ticket, allow)}
-            for label, allow in BUTTONS
-        ]
-        card = self._card(ticket, ASKING, [{"type": ROW, "components": buttons}])
-        once = {"nonce": ticket.token[:25], "enforce_nonce": True}  # a retry makes no second card
-        return str((await self._call("POST", self._messages, card | once))["id"])
+    async def post(self, key: str, page: Page, buttons: Sequence[Button]) -> str:
+        message = self._message(page, buttons) | _once(key)
+        if not buttons:
+            message["flags"] |= SILENT
+        return str((await self._call("POST", self._messages, message))["id"])
 
-    async def conclude(self, message: str, ticket: Ticket, outcome: Outcome) -> None:
-        await self._call(
-            "PATCH", f"{self._messages}/{message}", self._card(ticket, str(outcome), [])
-        )
+    async def edit(self, message: str, page: Page) -> None:
+        await self._call("PATCH", f"{self._messages}/{message}", self._message(page, ()))
+
+    async def upload(self, key: str, name: str, content: bytes) -> None:
+        message = {"attachments": [{"id": 0, "filename": name}], "flags": SILENT}
+        fields = {"payload_json": json.dumps(message | _once(f"{key}-file"))}
+        await self._call("POST", self._messages, data=form(fields, "files[0]", name, content))
 
 
 create = Discord

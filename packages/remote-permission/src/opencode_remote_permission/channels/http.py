@@ -3,7 +3,9 @@
 import contextlib
 import email.utils
 import functools
+import io
 import os
+import ssl
 import time
 import urllib.request
 from collections.abc import AsyncIterator
@@ -18,6 +20,11 @@ from .base import ChannelError, Transient
 MAX_REPLY_BYTES = 64 << 10
 CONNECT_SECONDS = 10
 CALL_SECONDS = 30
+PLAIN_TEXT = "text/plain; charset=utf-8"
+BAD_TLS = (
+    "its TLS certificate or handshake is not valid. "
+    "For a private CA, set NODE_EXTRA_CA_CERTS to a readable PEM file"
+)
 
 
 def retry_after(header: str | None) -> float:
@@ -45,12 +52,41 @@ async def read_body(reply: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES)
     return body
 
 
+def proxy_for(url: str) -> str | None:
+    parts = urlsplit(url)
+    return _proxy(parts.scheme, parts.hostname or "")
+
+
 @functools.cache
-def proxy_for(scheme: str, host: str) -> str | None:
+def _proxy(scheme: str, host: str) -> str | None:
     """aiohttp's own look-up would also send the credentials in `.netrc`."""
     if is_loopback(host) or urllib.request.proxy_bypass(host):
         return None
-    return urllib.request.getproxies().get(scheme)
+    proxy = urllib.request.getproxies().get({"ws": "http", "wss": "https"}.get(scheme, scheme))
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def extra_trust() -> ssl.SSLContext | None:
+    """The system's authorities and those that OpenCode is told to trust, if there are any."""
+    file = os.environ.get("NODE_EXTRA_CA_CERTS")
+    return _trusting(file) if file else None
+
+
+@functools.cache
+def _trusting(file: str) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    # Python 3.13 turned this on. It refuses many a company's CA that OpenCode accepts.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    with contextlib.suppress(OSError):  # as in Node, a bad file does not stop other connections
+        context.load_verify_locations(file)
+    return context
+
+
+def form(fields: dict[str, str], file_field: str, name: str, content: bytes) -> aiohttp.FormData:
+    """A multipart body with one text file."""
+    data = aiohttp.FormData(fields, quote_fields=False)
+    data.add_field(file_field, io.BytesIO(content), filename=name, content_type=PLAIN_TEXT)
+    return data
 
 
 class Http:
@@ -60,7 +96,7 @@ class Http:
     @functools.cached_property
     def session(self) -> aiohttp.ClientSession:
         # No limit on connections: a webhook may hold each one until its person answers.
-        connector = aiohttp.TCPConnector(limit=0)
+        connector = aiohttp.TCPConnector(limit=0, ssl=extra_trust() or True)
         session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
         self._resources.push_async_exit(session)
         return session
@@ -70,19 +106,18 @@ class Http:
         self, method: str, url: str, *, silence: float | None = CALL_SECONDS, **arguments: Any
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """`silence` is how long the server may send nothing. Redirects are not followed."""
-        parts = urlsplit(url)
         try:
             async with self.session.request(
                 method,
                 url,
                 allow_redirects=False,
-                proxy=proxy_for(parts.scheme, parts.hostname or ""),
+                proxy=proxy_for(url),
                 timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=silence),
                 **arguments,
             ) as reply:
                 yield reply
         except aiohttp.ClientSSLError:
-            raise ChannelError("its TLS certificate or handshake is not valid") from None
+            raise ChannelError(BAD_TLS) from None
         except (aiohttp.ClientError, TimeoutError) as error:  # their text quotes the URL
             number = getattr(error, "errno", None) or 0
             cause = os.strerror(number) if number > 0 else type(error).__name__

@@ -1,30 +1,67 @@
 """A phone notification whose buttons post to a second topic, so that no port is opened here."""
 
 import contextlib
+import io
 import json
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..card import shorten, utf8_size
+import aiohttp
+
+from ..card import utf8_size
 from ..store import NtfySettings
 from ..ticket import Outcome, Ticket, Tickets
-from .base import BUTTONS, LATE, CardChannel, ChannelError
+from .base import LATE, ChannelError, Transient
+from .cards import Button, CardChannel, file_name
 from .connection import Connection
-from .http import Http, check_status
+from .http import Http, check_status, read_body
+from .pages import Page, Room
 
 # Push services take 4,000 bytes for the whole message as JSON, with its title and buttons.
-BODY_BYTES = 2000
+TEXT_BYTES = 2600
 SILENCE_SECONDS = 100
 """The server sends a keepalive every 45 s."""
 QUIET, URGENT = 1, 4
+REFILL_SECONDS = 5
+"""By default a visitor has 60 requests, and gets one back in this time."""
+REMEMBERED_TAPS = 1000
+TOO_MANY_REQUESTS = 42901
+REFUSALS = {
+    40014: "the server takes no attachments",
+    41301: "the file is over the server's limit",
+    42905: "the server's daily bandwidth for files is used up",
+    42908: (
+        "the daily message quota is used up (250 on the public server). Until it resets, answer at "
+        "the local prompt, or run `setup ntfy` with a paid account (--login) or another server"
+    ),
+}
 
 
-class Ntfy(CardChannel[str]):
+async def _check(reply: aiohttp.ClientResponse) -> None:
+    """One status stands for several limits, which the body's code tells apart."""
+    if reply.status in (400, 413, 429):
+        with contextlib.suppress(ValueError, KeyError, TypeError):  # a proxy's own page
+            code = json.loads(await read_body(reply))["code"]
+            if code in REFUSALS:
+                raise ChannelError(REFUSALS[code])
+            if code == TOO_MANY_REQUESTS:
+                raise Transient("the server's limit on requests was reached", REFILL_SECONDS)
+    check_status(reply)
+
+
+def _untrimmable(text: str) -> str:
+    """The server trims a message, and a part may start with an indent that matters."""
+    return text if text == text.strip() else f"\u200b{text}\u200b"
+
+
+class Ntfy(CardChannel):
     name = "ntfy"
+    room = Room(TEXT_BYTES, lambda text: utf8_size(json.dumps(text, ensure_ascii=False)))
 
     def __init__(self, settings: NtfySettings, tickets: Tickets) -> None:
-        super().__init__(tickets)
+        super().__init__(settings, tickets)
         self._server = settings.server.rstrip("/")
         self._topic = settings.topic.get_secret_value()
         self._replies = f"{self._server}/{settings.reply_topic.get_secret_value()}"
@@ -33,6 +70,7 @@ class Ntfy(CardChannel[str]):
         self._http = Http(self.resources)
         self._connection = Connection(self._subscribe)
         self._since: str | None = None
+        self._taps: deque[str] = deque(maxlen=REMEMBERED_TAPS)
 
     async def listen(self) -> None:
         await self._connection.ready()
@@ -50,7 +88,7 @@ class Ntfy(CardChannel[str]):
             params=query,
             headers=self._headers,
         ) as stream:
-            check_status(stream)
+            await _check(stream)
             async for line in stream.content:
                 event = json.loads(line)
                 if event["event"] == "open":
@@ -61,40 +99,72 @@ class Ntfy(CardChannel[str]):
                     self._since = event["id"]
                     self._connection.spawn(self._tapped(event.get("message", "")))
 
+    async def catch_up(self, message: str) -> None:
+        query = {"poll": "1", "since": message.partition(" ")[2]}
+        async with self._http.request(
+            "GET", f"{self._replies}/json", params=query, headers=self._headers
+        ) as stream:
+            await _check(stream)
+            async for line in stream.content:
+                self._connection.spawn(self._tapped(json.loads(line).get("message", "")))
+
     async def _tapped(self, button: str) -> None:
+        """iOS leaves the buttons live, so taps repeat. A repeat is not worth a message."""
+        if button in self._taps or not self.tickets.issued(button.partition(":")[2]):
+            return
+        self._taps.append(button)
         if await self.pressed(button, self.name) is False:
             with contextlib.suppress(ChannelError):
                 await self._publish(sequence_id="late", message=LATE, priority=QUIET + 1)
 
-    async def post(self, ticket: Ticket) -> str:
-        actions = [
-            {"action": "http", "label": label, "url": self._replies, "clear": True}
-            | {"body": self.button(ticket, allow)}
-            for label, allow in BUTTONS
-        ]
+    def title(self, ticket: Ticket) -> str:
         seconds = max(0, round(ticket.expires_at - time.time()))
-        await self._show(ticket, f"OpenCode asks ({seconds} s)", priority=URGENT, actions=actions)
-        return ticket.token
+        return f"OpenCode asks ({seconds} s)"
 
-    async def conclude(self, message: str, ticket: Ticket, outcome: Outcome) -> None:
-        await self._show(ticket, str(outcome), priority=QUIET)
+    def needs_closing(self, outcome: Outcome) -> bool:
+        """A tap dismisses its own notification, and every message counts against the quota."""
+        return outcome.by != self.name
 
-    async def _show(self, ticket: Ticket, title: str, **fields: Any) -> None:
-        """The same sequence id replaces the card, so a retry does not show it twice either."""
-        card = ticket.card
-        body = shorten(
-            card.body, BODY_BYTES, lambda text: utf8_size(json.dumps(text, ensure_ascii=False))
+    async def post(self, key: str, page: Page, buttons: Sequence[Button]) -> str:
+        """The same sequence id replaces a message, so a retry does not show it twice."""
+        actions = [
+            {"action": "http", "label": label, "url": self._replies, "clear": True, "body": value}
+            for label, _, value in buttons
+        ]
+        sent = await self._publish(
+            sequence_id=key,
+            title=page.title,
+            message=_untrimmable(page.text),
+            priority=URGENT if buttons else QUIET,
+            actions=actions,
+            attach=page.file_url,
+            filename=file_name(key) if page.file_url else "",
         )
-        text = f"{card.heading}\n\n{body}"
-        await self._publish(sequence_id=ticket.token[:16], title=title, message=text, **fields)
+        return f"{key} {sent['time']}"
 
-    async def _publish(self, **fields: Any) -> None:
+    async def edit(self, message: str, page: Page) -> None:
+        await self.post(message.partition(" ")[0], page, ())
+
+    async def upload(self, key: str, name: str, content: bytes) -> str:
+        """A message of its own, which the card replaces.
+
+        With a file as the body, a card's text would have to go in a parameter, where the server
+        turns a command's backslash and n into a line break.
+        """
+        query = {"filename": name, "sid": key, "priority": QUIET}
+        return str((await self._send(self._topic, content, query))["attachment"]["url"])
+
+    async def _publish(self, **fields: Any) -> Any:
         data = json.dumps({"topic": self._topic, **fields}, ensure_ascii=False).encode()
+        return await self._send("", data, {})
+
+    async def _send(self, path: str, data: bytes, query: dict[str, Any]) -> Any:
+        url = f"{self._server}/{path}"
         async with self._http.request(
-            "POST", f"{self._server}/", data=data, headers=self._headers
+            "POST", url, params=query, data=io.BytesIO(data), headers=self._headers
         ) as reply:
-            check_status(reply)
-            await reply.read()
+            await _check(reply)
+            return json.loads(await read_body(reply))
 
 
 create = Ntfy

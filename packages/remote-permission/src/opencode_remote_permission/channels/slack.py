@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
+import io
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -13,12 +13,22 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.web.async_client import AsyncWebClient
 
-from ..card import shorten
 from ..store import SlackSettings
-from ..ticket import Outcome, Ticket, Tickets
-from .base import BUTTONS, ChannelError, Transient
-from .chat import ASKING, ChatChannel, utf16_size
-from .http import CALL_SECONDS, proxy_for, retry_after
+from ..ticket import Tickets
+from .base import ChannelError, Transient
+from .cards import Button
+from .chat import ChatChannel, utf16_size
+from .http import (
+    BAD_TLS,
+    CALL_SECONDS,
+    PLAIN_TEXT,
+    Http,
+    check_status,
+    extra_trust,
+    proxy_for,
+    retry_after,
+)
+from .pages import Page, Room
 
 MAX_TEXT = 3000
 BAD_TOKEN = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
@@ -42,7 +52,11 @@ def _faults(token: str) -> Iterator[None]:
             ) from None
         if cause in BAD_TOKEN:
             raise ChannelError(f"the {token} is wrong, or was revoked ({cause})") from None
+        if cause == "missing_scope":
+            raise ChannelError(f"the app lacks the scope {reply.get('needed')}") from None
         raise ChannelError(cause or f"HTTP {status}") from None
+    except aiohttp.ClientSSLError:
+        raise ChannelError(BAD_TLS) from None
     except (aiohttp.ClientError, TimeoutError) as error:
         raise Transient(f"unreachable ({type(error).__name__})") from None
 
@@ -55,8 +69,10 @@ def _literal(kind: str, text: str) -> dict[str, Any]:
     }
 
 
-class Slack(ChatChannel[tuple[str, str]]):
+class Slack(ChatChannel):
     name = "Slack"
+    room = Room(MAX_TEXT, utf16_size)
+    prefers_parts = True  # Slack shows a file only some time after it has taken it
 
     def __init__(self, settings: SlackSettings, tickets: Tickets) -> None:
         self._app_token = settings.app_token.get_secret_value()
@@ -65,17 +81,19 @@ class Slack(ChatChannel[tuple[str, str]]):
         self._web = AsyncWebClient(
             settings.bot_token.get_secret_value(),
             f"{settings.server.rstrip('/')}/",
+            ssl=extra_trust(),
             logger=SILENT,
             retry_handlers=[],
         )
-        self._web.proxy = proxy_for("https", urlsplit(settings.server).hostname or "")
+        self._web.proxy = proxy_for(settings.server)
+        self._http = Http(self.resources)
 
     async def hold_line(self) -> None:
         with _faults("app token"):
             address = (await self._web.apps_connections_open(app_token=self._app_token))["url"]
         # Reconnecting is ours: the SDK's never gives up, not even on a revoked token.
         socket = SocketModeClient(self._app_token, SILENT, self._web, auto_reconnect_enabled=False)
-        socket.wss_uri, socket.proxy = address, self._web.proxy
+        socket.wss_uri, socket.proxy = address, proxy_for(address)
         socket.socket_mode_request_listeners.append(self._received)
         try:
             with _faults("app token"):
@@ -99,38 +117,52 @@ class Slack(ChatChannel[tuple[str, str]]):
             )
 
     @staticmethod
-    def _blocks(ticket: Ticket, title: str) -> list[dict[str, Any]]:
-        body = shorten(ticket.card.body, MAX_TEXT, utf16_size) or " "
+    def _blocks(page: Page) -> list[dict[str, Any]]:
         return [
-            _literal("rich_text_section", f"{title}\n{ticket.card.heading}"),
-            _literal("rich_text_preformatted", body),
+            _literal("rich_text_section", page.title),
+            _literal("rich_text_preformatted", page.text),
         ]
 
-    async def post(self, ticket: Ticket) -> tuple[str, str]:
-        buttons = [
-            {"type": "button", "action_id": label, "value": self.button(ticket, allow)}
-            | {
+    async def post(self, key: str, page: Page, buttons: Sequence[Button]) -> str:
+        row = [
+            {
+                "type": "button",
+                "action_id": label,
+                "value": value,
                 "text": {"type": "plain_text", "text": label},
-                "style": "primary" if allow else "danger",
+                "style": "primary" if allows else "danger",
             }
-            for label, allow in BUTTONS
+            for label, allows, value in buttons
         ]
-        blocks = [*self._blocks(ticket, ASKING), {"type": "actions", "elements": buttons}]
+        actions = [{"type": "actions", "elements": row}] if row else []
         with _faults("bot token"):
             sent = await self._web.chat_postMessage(
                 channel=self._channel,
-                text=ASKING,
-                blocks=blocks,
+                text=page.title,
+                blocks=[*self._blocks(page), *actions],
                 unfurl_links=False,
                 unfurl_media=False,
             )
-        return str(sent["channel"]), str(sent["ts"])
+        return f"{sent['channel']} {sent['ts']}"
 
-    async def conclude(self, message: tuple[str, str], ticket: Ticket, outcome: Outcome) -> None:
-        (channel, ts), title = message, str(outcome)
+    async def edit(self, message: str, page: Page) -> None:
+        channel, _, ts = message.partition(" ")
         with _faults("bot token"):
             await self._web.chat_update(
-                channel=channel, ts=ts, text=title, blocks=self._blocks(ticket, title)
+                channel=channel, ts=ts, text=page.title, blocks=self._blocks(page)
+            )
+
+    async def upload(self, key: str, name: str, content: bytes) -> None:
+        with _faults("bot token"):
+            place = await self._web.files_getUploadURLExternal(filename=name, length=len(content))
+        url, headers = str(place["upload_url"]), {"Content-Type": PLAIN_TEXT}
+        async with self._http.request(
+            "POST", url, data=io.BytesIO(content), headers=headers
+        ) as reply:
+            check_status(reply)
+        with _faults("bot token"):
+            await self._web.files_completeUploadExternal(
+                files=[{"id": str(place["file_id"]), "title": name}], channel_id=self._channel
             )
 
 
