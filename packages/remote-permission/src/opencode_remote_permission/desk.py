@@ -35,6 +35,8 @@ class Desk:
         self._early_ends: dict[str, None] = {}
         self._tasks: dict[asyncio.Task[None], Ticket] = {}
         self._loop = asyncio.new_event_loop()
+        for channel in self._channels:
+            self._loop.call_soon(channel.tidy)
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
     def ask(self, card: Card, report: Report) -> Answer | None:

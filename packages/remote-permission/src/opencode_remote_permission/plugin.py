@@ -23,6 +23,7 @@ from opencode_hook_protocol import (
 from . import audit, rules, store
 from .card import Card
 from .guard import Guard
+from .open_cards import OpenCards
 from .options import RemoteOptions
 from .origins import vetted
 
@@ -57,6 +58,8 @@ class RemotePermission(Plugin[RemoteOptions]):
                 self.mute(self.change, self.run)
             return
         self.local_prompt = self.options.local_prompt
+        if any(OpenCards(settings).abandoned() for settings in self._store.channels.values()):
+            _ = self.desk  # which closes them
 
     def stop(self) -> None:
         if desk := _desks.get((self.options, self._store)):
