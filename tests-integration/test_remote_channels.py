@@ -165,19 +165,20 @@ def test_setup_and_test_with_ntfy(ntfy):
     with subprocess.Popen([CLI, "test"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as test:
         ntfy.tap(ntfy.messages(ntfy.topic, 1)[0], "Deny")
         assert test.communicate()[0].endswith(b"Denied by ntfy. It works.\n")
-    assert ntfy.messages(ntfy.topic)[-1]["title"] == "Denied by ntfy"
+    host, topic = ntfy.topic.split("/")[2:]
+    assert f"ntfy://{host}/{topic}?secure=false" in ntfy.setup_output
+    assert f"iOS: tap + in the app, and enter the topic {topic}" in ntfy.setup_output
 
 
-def test_an_ntfy_card_is_closed_and_a_second_tap_is_told(ntfy):
+def test_an_ntfy_card_is_replaced_when_it_is_answered_elsewhere(ntfy):
     with Asker() as asker:
-        verdict = asker.ask("start " + '"😀\n' * 5000 + " end")
+        asker.ask(request_id="a")
         [card] = ntfy.messages(ntfy.topic, 1)
         assert card["message"].startswith("Project: /work/api\nSession: Fix the build (123456)")
-        assert re.search(r"start .* characters cut .* end$", card["message"], re.S)
-        ntfy.tap(card, "Allow")
-        assert verdict.result() == Allow()
+        asker.end("a", allowed=True)
         closed = ntfy.messages(ntfy.topic, 2)[1]
-        assert (closed["title"], closed["sequence_id"]) == ("Allowed by ntfy", card["sequence_id"])
+        assert closed["title"] == "Allowed by the local prompt"
+        assert closed["sequence_id"] == card["sequence_id"]
         assert "actions" not in closed
         ntfy.tap(card, "Deny")
         assert "changed nothing" in ntfy.messages(ntfy.topic, 3)[2]["message"]

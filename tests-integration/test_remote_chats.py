@@ -42,8 +42,8 @@ def test_only_an_approver_answers_and_the_card_says_who(chat):
     hostile = "start <!channel> @everyone <@1001> ``` *x* " + "😀`" * 4000 + " end"
     with Asker() as asker:
         verdict = asker.ask(hostile)
-        card = chat.card("start <!channel> @everyone")
-        assert "characters cut" in card.text
+        card = chat.card("characters cut")
+        assert "start <!channel> @everyone" in card.text
         chat.press(card, "Allow", user="666")
         assert "not one of this channel's approvers" in wait(lambda: chat.whispers)[0][1]
         assert not verdict.done()

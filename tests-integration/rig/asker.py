@@ -25,9 +25,10 @@ class Asker:
         self.driver.plugin.stop()
         self._threads.shutdown()
 
-    def ask(self, command: str = "make", request_id: str = "") -> Future[Any]:
+    def ask(self, command: str = "make", request_id: str = "", token: str = "") -> Future[Any]:
         request = PermissionRequest(
             id=request_id or secrets.token_hex(8),
+            token=token,
             session="ses_123456",
             session_title="Fix the build",
             asked_at=time.time(),

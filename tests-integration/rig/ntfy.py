@@ -1,5 +1,6 @@
 """A real ntfy server on loopback, and what a phone would do with it."""
 
+import itertools
 import json
 import subprocess
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import Any, Self
 from .processes import free_port
 from .programs import conda_program
 from .server import DIRECT
-from .waiting import wait
+from .waiting import PATIENCE, wait
 from .webhook import post
 
 
 class Ntfy:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, settings: dict[str, Any] | None = None) -> None:
+        """The server has its default limits, unless `settings` change them."""
+        self._settings = settings or {}
         self._folder, self._port = folder, free_port()
         self.url = f"http://127.0.0.1:{self._port}"
 
@@ -21,9 +24,10 @@ class Ntfy:
         config = self._folder / "ntfy.yml"
         settings = {
             "listen-http": f"127.0.0.1:{self._port}",
+            "base-url": self.url,
             "cache-file": str(self._folder / "ntfy.db"),
         }
-        config.write_text(json.dumps(settings | {"visitor-request-limit-burst": 10**6}))
+        config.write_text(json.dumps(settings | self._settings))
         command = [conda_program("ntfy") / "ntfy", "serve", "--config", config]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         if not wait(self._ready):
@@ -42,16 +46,15 @@ class Ntfy:
         return True
 
     def messages(self, topic_url: str, count: int = 0) -> list[Any]:
-        """A topic's messages, once there are so many."""
-
-        def poll() -> list[Any]:
-            with DIRECT.open(f"{topic_url}/json?poll=1") as reply:
-                return list(map(json.loads, reply))
-
-        wait(lambda: len(poll()) >= count)
-        return poll()
+        """A topic's messages, once there are so many. Polling would use up the 60 requests."""
+        if count:
+            with DIRECT.open(f"{topic_url}/json?since=all", timeout=PATIENCE) as stream:
+                events = (each for each in map(json.loads, stream) if each["event"] == "message")
+                return list(itertools.islice(events, count))
+        with DIRECT.open(f"{topic_url}/json?poll=1") as reply:
+            return list(map(json.loads, reply))
 
     @staticmethod
-    def tap(card: Any, label: str) -> None:
+    def tap(card: Any, label: str) -> int:
         [action] = [action for action in card["actions"] if action["label"] == label]
-        post(action["url"], action["body"].encode(), secret=None)
+        return post(action["url"], action["body"].encode(), secret=None)

@@ -96,6 +96,8 @@ class Discord(Service):
             limit = {"total": 1000, "remaining": 1000 - self.logins, "reset_after": 1000}
             start = {"session_start_limit": limit | {"max_concurrency": 1}}
             return web.json_response({"url": self._gateway_url, "shards": 1, **start})
+        if request.content_type == "multipart/form-data":
+            return self._file(await request.post())
         body = await request.json()
         if parts[0] == "interactions":
             self._presses[parts[2]][1].set()
@@ -108,12 +110,23 @@ class Discord(Service):
             return web.json_response({"retry_after": 1.0}, status=429, headers={"Retry-After": "1"})
         return self._message(parts[3:], body)
 
+    def _file(self, form: Any) -> web.Response:
+        if not self.takes_files:
+            return web.json_response({"message": "Missing Permissions", "code": 50013}, status=403)
+        body, file = json.loads(form["payload_json"]), form["files[0]"]
+        self.check(body["attachments"][0]["id"] == 0, "an attachment's id is its file's number")
+        self.check(len(body["nonce"]) <= 25, "a nonce has at most 25 characters")
+        with file.file as content:
+            self.keep_file(file.filename, content.read(), 10 << 20)
+        return web.json_response({"id": "0"})
+
     def _message(self, existing: list[str], body: Any) -> web.Response:
         text = body["content"]
         self.check(utf16(text) <= 2000, "content has at most 2,000 characters")
         self.check(body["allowed_mentions"] == {"parse": []}, "nobody is pinged")
         self.check(text.count("``") == 2 and text.endswith("\n```"), "a request stays in its block")
         self.check(len(body.get("nonce", "")) <= 25, "a nonce has at most 25 characters")
+        self.check(all(row["components"] for row in body["components"]), "no row is empty")
         buttons = {
             b["label"]: b["custom_id"] for row in body["components"] for b in row["components"]
         }

@@ -38,6 +38,9 @@ class Service:
         # Each test has a bot of its own, since one listener serves a bot for the whole machine.
         self.secret = secrets.token_hex(12)
         self.cards: list[Card] = []
+        self.files: list[tuple[str, str, int]] = []
+        """Each one's name and text, and how many messages there were before it."""
+        self.takes_files = True
         self.whispers: list[tuple[str, str]] = []
         """What was said to one user alone."""
         self.faults: list[str] = []
@@ -63,7 +66,7 @@ class Service:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(PATIENCE)
 
     async def _start(self) -> None:
-        app = web.Application()
+        app = web.Application(client_max_size=64 << 20)
         app.router.add_route("*", "/{path:.*}", self.handle)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
@@ -82,6 +85,10 @@ class Service:
             self._quiet_until = time.monotonic() + 0.95
             return True
         return False
+
+    def keep_file(self, name: str, content: bytes, limit: int) -> None:
+        self.check(0 < len(content) <= limit, f"a file has at most {limit} bytes")
+        self.files.append((name, content.decode(), len(self.cards)))
 
     def card(self, text: str) -> Card:
         """The card that shows `text`, once there is one."""

@@ -17,6 +17,8 @@ class Slack(Service):
     def __init__(self) -> None:
         super().__init__()
         self._acknowledged: dict[str, asyncio.Event] = {}
+        self._announced: dict[str, tuple[str, int]] = {}
+        self._uploads: dict[str, bytes] = {}
 
     @property
     def settings(self) -> dict[str, str]:
@@ -59,11 +61,16 @@ class Slack(Service):
         method = request.path[1:]
         if method == "link":
             return await self._socket(request)
+        if method.startswith("upload/"):
+            self._uploads[method.removeprefix("upload/")] = await request.read()
+            return web.Response(text="OK")
         token = self.settings["appToken" if method == "apps.connections.open" else "botToken"]
         if self.revoked or request.headers["Authorization"] != f"Bearer {token}":
             return web.json_response({"ok": False, "error": "token_revoked"})
         if method == "apps.connections.open":
             return web.json_response({"ok": True, "url": f"{self.url.replace('http', 'ws')}/link"})
+        if method.startswith("files."):
+            return web.json_response(self._file(method, {**request.query, **await request.post()}))
         body = await request.json()
         if method == "chat.postEphemeral":
             self.whispers.append((body["user"], body["text"]))
@@ -79,11 +86,27 @@ class Slack(Service):
             card.text, card.buttons = text, buttons
         return web.json_response({"ok": True, "channel": "C1", "ts": str(len(self.cards))})
 
+    def _file(self, method: str, fields: Any) -> dict[str, Any]:
+        if not self.takes_files:
+            return {"ok": False, "error": "missing_scope", "needed": "files:write"}
+        if method == "files.getUploadURLExternal":
+            file = secrets.token_hex(4)
+            self._announced[file] = fields["filename"], int(fields["length"])
+            return {"ok": True, "file_id": file, "upload_url": f"{self.url}/upload/{file}"}
+        self.check(method == "files.completeUploadExternal", "files.upload is retired")
+        self.check(fields["channel_id"] == "C1", "a file with no channel stays private")
+        [file] = json.loads(fields["files"])
+        (name, length), content = self._announced[file["id"]], self._uploads[file["id"]]
+        self.check(len(content) == length, "a file's length is in bytes")
+        self.keep_file(name, content, 1 << 30)
+        return {"ok": True, "files": [file]}
+
     def _read(self, body: Any) -> tuple[str, dict[str, str]]:
         self.check(not set("<@*`") & set(body["text"]), "the notification's text has no markup")
         texts, buttons = [], {}
         for block in body["blocks"]:
             self.check(block["type"] in ("rich_text", "actions"), "no block is parsed for markup")
+            self.check(block["elements"], "no block is empty")
             for element in block["elements"]:
                 if element["type"] == "button":
                     self.check(len(element["value"]) <= 2000, "a value has 2,000 characters")

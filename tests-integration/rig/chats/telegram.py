@@ -23,6 +23,8 @@ class Telegram(Service):
         self._ids = itertools.count(500)
         self._poller: object = None
         self._dropped = False
+        self.allowed_updates: list[str] = []
+        """Remembered from call to call. Empty means every kind."""
 
     @property
     def settings(self) -> dict[str, str]:
@@ -36,10 +38,25 @@ class Telegram(Service):
         self._updates.append({"update_id": next(self._ids), "callback_query": press})
         return True
 
+    def say(self, text: str, user: str, chat: str) -> None:
+        if not self.allowed_updates or "message" in self.allowed_updates:
+            message = {"text": text, "from": {"id": int(user)}, "chat": {"id": int(chat)}}
+            self._updates.append({"update_id": next(self._ids), "message": message})
+
+    def _document(self, form: Any) -> web.Response:
+        if not self.takes_files:
+            return _error(400, "Bad Request: not enough rights to send documents to the chat")
+        self.check(form["chat_id"] == self.settings["chat"], "a document needs its chat")
+        with form["document"].file as content:
+            self.keep_file(form["document"].filename, content.read(), 50_000_000)
+        return web.json_response({"ok": True, "result": {"message_id": 0}})
+
     async def handle(self, request: web.Request) -> web.StreamResponse:
         _, bot, method = request.path.split("/")
         if self.revoked or bot != f"bot{self.settings['token']}":
             return _error(401, "Unauthorized")
+        if method == "sendDocument":
+            return self._document(await request.post())
         body = await request.json()
         if method == "getUpdates":
             return await self._poll(body)
@@ -66,6 +83,7 @@ class Telegram(Service):
 
     async def _poll(self, query: Any) -> web.Response:
         self._updates = [each for each in self._updates if each["update_id"] >= query["offset"]]
+        self.allowed_updates = query.get("allowed_updates", self.allowed_updates)
         self.logins += not query["timeout"]
         me = self._poller = object()
         for _ in range(query["timeout"] * 100):
