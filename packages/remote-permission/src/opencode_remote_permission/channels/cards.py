@@ -114,6 +114,8 @@ class CardChannel(Channel):
                 if not ticket.open:
                     return None
                 hearing = self.hearing()
+                # If the reply is lost, the card may be in sight all the same.
+                ticket.reached[self.name] = lambda: False
                 message = await self.post(key, Page(self.title(ticket), text, url), buttons)
             ticket.reached[self.name] = hearing
             return OpenCard(message, text)
