@@ -1,8 +1,8 @@
 """A real ntfy server on loopback, and what a phone would do with it."""
 
-import itertools
 import json
 import subprocess
+import time
 from pathlib import Path
 from typing import Any, Self
 
@@ -46,13 +46,15 @@ class Ntfy:
         return True
 
     def messages(self, topic_url: str, count: int = 0) -> list[Any]:
-        """A topic's messages, once there are so many. Polling would use up the 60 requests."""
-        if count:
-            with DIRECT.open(f"{topic_url}/json?since=all", timeout=PATIENCE) as stream:
-                events = (each for each in map(json.loads, stream) if each["event"] == "message")
-                return list(itertools.islice(events, count))
-        with DIRECT.open(f"{topic_url}/json?poll=1") as reply:
-            return list(map(json.loads, reply))
+        """A topic's messages, once there are so many. Each poll spends one of the 60 requests."""
+        pause = 0.1
+        while True:
+            with DIRECT.open(f"{topic_url}/json?poll=1") as reply:
+                messages = list(map(json.loads, reply))
+            if len(messages) >= count or pause > PATIENCE / 2:
+                return messages
+            time.sleep(pause)
+            pause *= 2
 
     @staticmethod
     def tap(card: Any, label: str) -> int:
