@@ -33,6 +33,8 @@ class Presence(Event):
     """Handlers run on threads of their own, so ignore one that is lower than the last."""
     serving: bool = False
     """The host is `opencode serve`, whose sessions may be in use without a window."""
+    unreported: bool = False
+    """There may be a window that sends no reports, and it may be on any session."""
     windows: tuple[Window, ...] = ()
     sessions: tuple[Session, ...] = ()
 

@@ -1,9 +1,10 @@
 // The windows and sessions of one project, for a plugin that follows them or has commands.
 import { hostname } from "node:os"
 import { setTimeout as sleep } from "node:timers/promises"
+import { isMainThread } from "node:worker_threads"
 import { Recent } from "./recent.js"
 import { ask } from "./relay.js"
-import { isServing } from "./run.js"
+import { hasFrontEnd, isServing } from "./run.js"
 import { takeProof } from "./typed.js"
 
 // Three of a window's reports. One that is suspended, or on another machine, drops out by this.
@@ -84,9 +85,12 @@ export class Presence {
     if (!this.#member.wants("event.presence") || !this.#member.loaded) return
     const sessions = [...this.#active.values()].filter((session) => "title" in session)
     const windows = [...this.#windows.values()]
+    // A 1.x window runs its server on a second thread, and reports only if tui.json lists the plugin.
+    const inSilentWindow = !isMainThread && !windows.some(({ pid }) => pid === process.pid)
     await ask(this.#member, "event.presence", {
       serial: ++this.#serial,
       serving: isServing(process.argv),
+      unreported: inSilentWindow || hasFrontEnd(process.argv, process.env),
       windows,
       sessions,
     })

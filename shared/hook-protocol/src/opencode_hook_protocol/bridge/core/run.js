@@ -12,6 +12,10 @@ export const isRun = (argv) => verb(argv) === "run"
 export const isServing = (argv) =>
   ["serve", "web", "acp"].includes(verb(argv)) && !argv.includes("--service") && !argv.includes("--stdio")
 
+/** The desktop app, a browser or an editor shows this server's prompts. None of them runs `tui.js`. */
+export const hasFrontEnd = (argv, env) =>
+  ["web", "acp"].includes(verb(argv)) || ["desktop", "acp"].includes(env.OPENCODE_CLIENT)
+
 let standalone
 
 /** On 2.x. The shared service cannot tell which of its clients are runs. */

@@ -18,8 +18,26 @@ function paged(text, { width, height }) {
 
 /** `ui` is the host's: `renderer`, `place()`, `report(message, place)` and `alert(title, text)`. Returns `leave` and `reportSoon`. */
 export function attend(launcher, ui) {
-  const { topics = [], commands = [] } = kept(launcher, "manifest.json")
-  if (!commands.length && !topics.includes("event.presence")) return { leave() {}, reportSoon() {} }
+  let reporter
+  // After an upgrade, the window may read the manifest before the host has rewritten it.
+  function begin() {
+    const { topics = [], commands = [] } = kept(launcher, "manifest.json")
+    if (!commands.length && !topics.includes("event.presence")) return
+    clearInterval(timer)
+    reporter = startReporting(launcher, ui, commands)
+  }
+  const timer = setInterval(begin, REPORT_MS).unref()
+  begin()
+  return {
+    leave() {
+      clearInterval(timer)
+      return reporter?.leave()
+    },
+    reportSoon: () => reporter?.reportSoon(),
+  }
+}
+
+function startReporting(launcher, ui, commands) {
   const self = { id: `win_${randomBytes(8).toString("hex")}`, host: hostname(), pid: process.pid }
   let last = { place: {}, at: 0 }
   let queue = Promise.resolve()

@@ -42,8 +42,9 @@ export function followPrompts(hub, client) {
       if (decision.answer) await reply(decision.answer)
       return decision
     })
-    if (open && hub.wanting("remote").length)
-      await requests.ask({ ...request, session_title: (await hub.host.info(session)).title }, reply)
+    if (!open || !hub.wanting("remote").length) return
+    const [{ title }, root] = await Promise.all([hub.host.info(session), hub.root(session)])
+    await requests.ask({ ...request, session_title: title, root_session: root.id }, reply)
   }
 
   function questioned({ id, sessionID: session, questions: list }) {

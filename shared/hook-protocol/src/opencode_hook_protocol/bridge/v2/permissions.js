@@ -28,9 +28,10 @@ export function permissions(hub, ctx) {
   }
 
   async function askElsewhere(request, deliver, members) {
-    const { title, location } = await ctx.session.get({ sessionID: request.session })
-    if (location.directory !== directory) requests.forget(request.id)
-    else await requests.ask({ ...request, session_title: title }, deliver, members)
+    const { title, location, parentID } = await ctx.session.get({ sessionID: request.session })
+    if (location.directory !== directory) return void requests.forget(request.id)
+    const root = parentID ? (await hub.root(parentID)).id : request.session
+    await requests.ask({ ...request, session_title: title, root_session: root }, deliver, members)
   }
 
   /** Answers a check of a redirected call's new paths by making the same check of the old ones. */
