@@ -9,7 +9,18 @@ from pydantic import BaseModel
 from .calls import Call, ChangeCall, Event, ShellCall, ToolCall
 from .permissions import DirectoryQuery, PermissionRequest
 from .sessions import Command, ModelRequest, Questions
-from .verdicts import Allow, Amend, Answers, Block, Open, Redirect, Replace, Rewrite, Watch
+from .verdicts import (
+    Allow,
+    Amend,
+    Answers,
+    Block,
+    Open,
+    Redirect,
+    Replace,
+    Rewrite,
+    ShowPrompt,
+    Watch,
+)
 
 Self_ = TypeVar("Self_")
 Data = TypeVar("Data")
@@ -95,7 +106,7 @@ def compaction() -> Hook[ModelRequest, str | None]:
 
 
 def answer() -> Hook[Questions, Answers | None]:
-    """See the agent's questions while their dialog is open, and answer them, within a day."""
+    """See the agent's questions while their dialog is open, and answer them, with no deadline."""
     return Hook({"answer": Questions}, (Answers,))
 
 
@@ -105,9 +116,9 @@ def decide(*permissions: str) -> Hook[PermissionRequest, Allow | Block | None]:
     return Hook(dict.fromkeys(topics, PermissionRequest), (Allow, Block))
 
 
-def remote() -> Hook[PermissionRequest, Allow | Block | None]:
-    """Ask a person elsewhere about a request that no `decide` handler settled, for up to a day."""
-    return Hook({"remote": PermissionRequest}, (Allow, Block))
+def remote() -> Hook[PermissionRequest, Allow | Block | ShowPrompt | None]:
+    """Ask a person elsewhere about a request that no `decide` handler settled, with no deadline."""
+    return Hook({"remote": PermissionRequest}, (Allow, Block, ShowPrompt))
 
 
 def on(event: type[AnyEvent]) -> Hook[AnyEvent, None]:

@@ -11,7 +11,18 @@ from .permissions import DirectoryQuery, PermissionRequest
 from .plugin import Plugin
 from .runtime.instance import Instance
 from .sessions import ModelRequest, Questions
-from .verdicts import Allow, Amend, Answers, Block, Open, Redirect, Replace, Rewrite, Watch
+from .verdicts import (
+    Allow,
+    Amend,
+    Answers,
+    Block,
+    Open,
+    Redirect,
+    Replace,
+    Rewrite,
+    ShowPrompt,
+    Watch,
+)
 
 TOOLS = {
     name: Tool(name=name, arguments={argument: argument for argument in arguments.split()})
@@ -112,8 +123,8 @@ class Driver:
         handler = self._instance.deciding(request.permission)
         return self._instance.call(handler, request) if handler else None
 
-    def remote(self, request: PermissionRequest) -> Allow | Block | None:
-        verdict: Allow | Block | None = self._instance.handle("remote", request)
+    def remote(self, request: PermissionRequest) -> Allow | Block | ShowPrompt | None:
+        verdict: Allow | Block | ShowPrompt | None = self._instance.handle("remote", request)
         return verdict
 
     def emit(self, event: Event) -> None:

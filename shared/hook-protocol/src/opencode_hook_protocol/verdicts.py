@@ -12,6 +12,14 @@ class Block:
 
 
 @dataclass(frozen=True)
+class ShowPrompt:
+    """Stop holding a request, but go on asking: the handler gets it again once its prompt is open.
+
+    It then has the same `id` and `token`, and is no longer `held`.
+    """
+
+
+@dataclass(frozen=True)
 class Rewrite:
     """Run the call with other values for these arguments. Every plugin judges the new call."""
 

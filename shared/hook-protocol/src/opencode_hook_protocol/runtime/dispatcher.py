@@ -1,5 +1,6 @@
 """What the worker does with each topic that the bridge sends."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -7,14 +8,14 @@ from typing import Any
 from ..errors import PluginError
 from ..host import grants, redirects, requests
 from ..permissions import DirectoryQuery, PermissionRequest
-from ..verdicts import Allow, Answers, Block
+from ..verdicts import Allow, Answers, Block, ShowPrompt
 from .deadlines import Job
 from .judging import before
 from .project import FAILED, Trip
 from .results import after
 
-PERSON_SECONDS = 25 * 60 * 60
-"""For a handler that waits for a person."""
+PERSON_SECONDS = math.inf
+"""A handler that waits for a person may do so for as long as the prompt is open."""
 
 
 def dispatch(trip: Trip) -> Job[None]:
@@ -98,7 +99,7 @@ def _single(trip: Trip) -> Job[None]:
 def _answer(trip: Trip, work: Callable[[], object], seconds: float | None = None) -> Job[None]:
     """For a topic that goes to one plugin. Leaves its `answer` in the state."""
     answer = yield from trip.run(trip.members[0], work, seconds=seconds)
-    if isinstance(answer, Allow | Block):
+    if isinstance(answer, Allow | Block | ShowPrompt):
         trip.state["answer"] = {"verdict": type(answer).__name__.lower(), **vars(answer)}
     elif answer is not FAILED:
         trip.state["answer"] = answer

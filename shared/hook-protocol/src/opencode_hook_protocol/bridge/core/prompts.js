@@ -17,7 +17,20 @@ export class Prompts {
 
   /** Call this at once, so that an answer which comes before `ask` is not missed. */
   opened(id, session) {
-    this.#open.set(id, { session, asked: [], ended: Promise.withResolvers() })
+    const prompt = { session, asked: [], ended: Promise.withResolvers(), tokens: new Map(), staying: [] }
+    this.#open.set(id, { ...prompt, knownAs: id })
+  }
+
+  /** The plugins that have asked for a held request's prompt, and want to go on asking. */
+  staying(id) {
+    return this.#open.get(id)?.staying ?? []
+  }
+
+  /** A held request has become the prompt `id`. To the plugins it is still the same request. */
+  shown(heldID, id) {
+    const prompt = this.#open.get(heldID)
+    this.forget(heldID)
+    this.#open.set(id, Object.assign(prompt, { asked: prompt.staying }))
   }
 
   /** Puts an open prompt to the plugins. `deliver(answer)` says whether the host took the answer. */
@@ -27,8 +40,10 @@ export class Prompts {
     prompt.asked = members
     const wanted = () => this.#open.has(data.id)
     const consult = async (member) => {
-      const token = randomBytes(24).toString("hex")
-      const { answer } = await ask(member, this.#topic, { ...data, token }, wanted)
+      if (!prompt.tokens.has(member)) prompt.tokens.set(member, randomBytes(24).toString("hex"))
+      const known = { id: prompt.knownAs, token: prompt.tokens.get(member) }
+      const { answer } = await ask(member, this.#topic, { ...data, ...known }, wanted)
+      if (answer?.verdict === "showprompt") return void prompt.staying.push(member)
       while (prompt.delivery && wanted()) await prompt.delivery
       if (!answer || !wanted()) return
       prompt.delivery = deliver(answer)
@@ -67,7 +82,7 @@ export class Prompts {
     if (!this.forget(id)) return
     prompt.ended.resolve()
     for (const member of prompt.asked) {
-      const event = { id, allowed: granted, answered: granted, by: member === winner ? "you" : by }
+      const event = { id: prompt.knownAs, allowed: granted, answered: granted, by: member === winner ? "you" : by }
       this.#hub.emit([member], this.#endEvent, async () => event)
     }
   }

@@ -18,6 +18,8 @@ export function permissions(hub, ctx) {
   const { calls, requests } = hub
   /** The requests that are not to be put to anyone elsewhere, or not again. */
   const localOnly = new Recent(1000)
+  /** The ids of the held requests whose plugins will go on asking beside the prompt. */
+  const released = new Recent(1000)
   /** The redirected calls whose original paths are being checked. */
   const checking = new WeakSet()
 
@@ -77,20 +79,27 @@ export function permissions(hub, ctx) {
     const request = { ...describe(event, `held_${randomUUID()}`), held: true }
     requests.opened(request.id, request.session)
     await askElsewhere(request, async (answer) => Boolean(settle(event, answer)), holders)
-    if (requests.forget(request.id)) localOnly.set(keyOf(event), true)
+    const stays = requests.staying(request.id).length > 0
+    if (stays) released.set(keyOf(event), request.id)
+    if (stays || requests.forget(request.id)) localOnly.set(keyOf(event), true)
   }
 
   /** Every project's events come here, and that of a request which a plugin raised has no location. */
   async function asked(data, location) {
-    if ((location?.directory ?? directory) !== directory || localOnly.has(keyOf(data))) return
-    if (!hub.wanting("remote").length) return
-    requests.opened(data.id, data.sessionID)
-    await askElsewhere(describe(data, data.id), async ({ verdict, reason }) => {
+    if ((location?.directory ?? directory) !== directory) return
+    const heldID = released.get(keyOf(data))
+    const askedBefore = localOnly.has(keyOf(data))
+    const members = askedBefore ? requests.staying(heldID) : hub.wanting("remote")
+    if (!members.length) return
+    if (askedBefore) requests.shown(heldID, data.id)
+    else requests.opened(data.id, data.sessionID)
+    const reply = async ({ verdict, reason }) => {
       const answer =
         verdict === "allow" ? { decision: "once" } : { decision: "reject", message: reason || "Denied." }
       await ctx.permission.reply({ sessionID: data.sessionID, requestID: data.id, ...answer })
       return true
-    })
+    }
+    await askElsewhere(describe(data, data.id), reply, members)
   }
 
   return { evaluate, asked }
