@@ -82,7 +82,12 @@ export class Prompts {
     if (!this.forget(id)) return
     prompt.ended.resolve()
     for (const member of prompt.asked) {
-      const event = { id: prompt.knownAs, allowed: granted, answered: granted, by: member === winner ? "you" : by }
+      const event = {
+        id: prompt.knownAs,
+        allowed: granted,
+        answered: granted,
+        by: member === winner ? "you" : by,
+      }
       this.#hub.emit([member], this.#endEvent, async () => event)
     }
   }
