@@ -49,6 +49,11 @@ class RemoteOptions(Options):
         )
         return list(filter(None, [url if may_hold_a_secret(url) else "", secret]))
 
+    @property
+    def timeout_is_set(self) -> bool:
+        """By the user, in an option or a variable, even if to the default's value."""
+        return bool({"timeout_ms", "timeout_action"} & self.model_fields_set)
+
     @model_validator(mode="before")
     @classmethod
     def _with_environment(cls, given: Any) -> Any:
