@@ -14,6 +14,8 @@ from .replies import Reply
 
 PORTS = 32
 """How many ports, from a configured one up, the OpenCode processes of a machine may take."""
+TRIES, RETRY_SECONDS = 20, 0.25
+"""For a fixed port. After a reload, the old worker may hold it for its last three seconds."""
 
 
 def _refuse(status: int, why: str) -> web.Response:
@@ -49,7 +51,7 @@ class Callbacks:
         runner = self._runner = web.AppRunner(app, access_log=None)
         await runner.setup()
         movable = first and (not public or "{port}" in public)
-        for port in range(first, first + (PORTS if movable else 1)):
+        for port in range(first, first + PORTS) if movable else [first] * TRIES:
             with contextlib.suppress(OSError):
                 await web.TCPSite(runner, host, port, backlog=1024).start()
                 address, bound = runner.addresses[0][:2]
@@ -59,6 +61,7 @@ class Callbacks:
                     else f"http://{address}:{{port}}"
                 )
                 return (public or local).replace("{port}", str(bound)).rstrip("/")
+            await asyncio.sleep(0 if movable else RETRY_SECONDS)
         await runner.cleanup()
         raise ChannelError(
             f"cannot listen for callbacks on {host}:{first}. For several OpenCode processes, "
