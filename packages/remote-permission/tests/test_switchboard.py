@@ -2,6 +2,7 @@ import asyncio
 import fcntl
 import stat
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,20 @@ def test_it_and_a_plain_flock_exclude_each_other(folder):
     with path.open() as file:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         run(listen_after(file))
+
+
+def test_a_listener_that_was_suspended_says_so_to_the_other(folder, monkeypatch):
+    async def scene():
+        first, second = Process("first"), Process("second")
+        await first.board.connection.ready()
+        await second.board.connection.ready()
+        unbroken = second.board.connection.unbroken()
+        await second.board.check_listener()
+        assert unbroken()
+        later = time.time() + 600
+        monkeypatch.setattr(time, "time", lambda: later)
+        while unbroken():
+            await asyncio.sleep(0.05)
+        assert await first.board.route("second", "Ann") == "second heard Ann"
+
+    run(scene())

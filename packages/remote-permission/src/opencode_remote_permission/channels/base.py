@@ -64,6 +64,9 @@ class Channel(ABC):
     def tidy(self) -> None:  # noqa: B027
         """Start closing what a killed process left open."""
 
+    async def check_line(self) -> None:  # noqa: B027
+        """Before a timeout allows: raise `ChannelError` if the service may have lost a deny."""
+
     @abstractmethod
     async def carry(self, ticket: Ticket) -> None:
         """Deliver the request and note that in `ticket.reached`; answers go to `ticket.submit`."""

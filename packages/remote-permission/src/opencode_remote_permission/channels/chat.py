@@ -29,9 +29,10 @@ class ChatChannel(CardChannel):
 
     def hearing(self) -> Callable[[], bool]:
         """A press made while the line is down may be lost, so any drop counts."""
-        connection = self.switchboard.connection
-        drops = connection.drops
-        return lambda: connection.up and connection.drops == drops
+        return self.switchboard.connection.unbroken()
+
+    async def check_line(self) -> None:
+        await self.switchboard.check_listener()
 
     async def deal_with(self, button: str, user: str) -> str:
         """For `hold_line`. Returns what to tell that user privately, if anything."""

@@ -31,6 +31,11 @@ class Connection:
         if self._error:
             raise self._error.with_traceback(None)
 
+    def unbroken(self) -> Callable[[], bool]:
+        """Returns a test of whether the line has been up from now until then."""
+        drops = self.drops
+        return lambda: self.up and self.drops == drops
+
     def opened(self) -> None:
         self.up, self._error = True, None
         self._settled.set()

@@ -1,8 +1,10 @@
 """A phone notification whose buttons post to a second topic, so that no port is opened here."""
 
+import asyncio
 import contextlib
 import io
 import json
+import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -17,6 +19,7 @@ from .base import LATE, ChannelError, Transient
 from .cards import Button, CardChannel, file_name
 from .connection import Connection
 from .http import Http, check_status, read_body
+from .ntfy_quota import Spending, check_quota
 from .pages import Page, Room
 
 # Push services take 4,000 bytes for the whole message as JSON, with its title and buttons.
@@ -71,13 +74,31 @@ class Ntfy(CardChannel):
         self._connection = Connection(self._subscribe)
         self._since: str | None = None
         self._taps: deque[str] = deque(maxlen=REMEMBERED_TAPS)
+        self._spending = Spending()
+        self._echoes: dict[str, asyncio.Event] = {}
 
     async def listen(self) -> None:
         await self._connection.ready()
 
     def hearing(self) -> Callable[[], bool]:
-        """The server keeps the taps that are made while the line is down."""
-        return lambda: self._connection.up
+        """A server that is down takes no taps, and one without a cache keeps none for later."""
+        unbroken, since = self._connection.unbroken(), time.monotonic()
+        return lambda: unbroken() and self._spending.tight_until < since
+
+    async def check_line(self) -> None:
+        """Posts as the phone would. Every earlier tap arrives before that post comes back."""
+        async with self._http.request("GET", f"{self._server}/v1/account") as reply:
+            await _check(reply)
+            check_quota(await read_body(reply))
+        probe = f"check:{secrets.token_hex(8)}"
+        echo = self._echoes[probe] = asyncio.Event()
+        try:
+            async with self._http.request("POST", self._replies, data=probe) as reply:
+                self._spending.note(reply.status)
+                await _check(reply)
+            await echo.wait()
+        finally:
+            del self._echoes[probe]
 
     async def _subscribe(self) -> None:
         query = {"since": self._since} if self._since else {}
@@ -110,6 +131,8 @@ class Ntfy(CardChannel):
 
     async def _tapped(self, button: str) -> None:
         """iOS leaves the buttons live, so taps repeat. A repeat is not worth a message."""
+        if echo := self._echoes.get(button):
+            echo.set()
         if button in self._taps or not self.tickets.issued(button.partition(":")[2]):
             return
         self._taps.append(button)
@@ -119,7 +142,7 @@ class Ntfy(CardChannel):
 
     def title(self, ticket: Ticket) -> str:
         seconds = max(0, round(ticket.expires_at - time.time()))
-        return f"OpenCode asks ({seconds} s)"
+        return f"OpenCode asks ({seconds} s)" if ticket.timed else "OpenCode asks"
 
     def needs_closing(self, outcome: Outcome) -> bool:
         """A tap dismisses its own notification, and every message counts against the quota."""
@@ -163,6 +186,7 @@ class Ntfy(CardChannel):
         async with self._http.request(
             "POST", url, params=query, data=io.BytesIO(data), headers=self._headers
         ) as reply:
+            self._spending.note(reply.status)
             await _check(reply)
             return json.loads(await read_body(reply))
 

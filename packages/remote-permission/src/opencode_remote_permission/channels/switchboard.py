@@ -17,6 +17,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ..countdown import LOOK_SECONDS, Moment
 from .base import ChannelError, Transient
 from .connection import Connection
 
@@ -78,6 +79,24 @@ class Switchboard:
         for follower in self._followers:
             follower.close()
 
+    async def check_listener(self) -> None:
+        """Returns once the listener has greeted us. A stopped one keeps its sockets open."""
+        try:
+            reader, writer = await asyncio.open_unix_connection(_folder() / self._name)
+            with contextlib.closing(writer):
+                await reader.readexactly(1)
+        except (OSError, EOFError):
+            raise Transient("the OpenCode process that listened for this bot is gone") from None
+
+    async def _drop_after_a_pause(self, follower: asyncio.StreamWriter) -> None:
+        """A press may have been lost while we were stopped, and a drop tells the follower so."""
+        last = Moment.now()
+        while not (now := Moment.now()).follows_a_pause(last):
+            last = now
+            await asyncio.sleep(LOOK_SECONDS)
+        self._opened_at = time.monotonic()  # presses wait for it to connect again
+        follower.close()
+
     async def route(self, button: str, user: str) -> str | None:
         """What the button's owner has to tell the user; None if it has no owner any more."""
         while True:
@@ -104,6 +123,7 @@ class Switchboard:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         waiting = self._followers[writer] = {}
         writer.write(b"\n")
+        watch = asyncio.create_task(self._drop_after_a_pause(writer))
         # Cancelled is no fault here, but Python 3.11 would log it as one.
         with (
             contextlib.closing(writer),
@@ -113,6 +133,7 @@ class Switchboard:
                 serial, text = json.loads(line)
                 if serial in waiting:
                     waiting[serial].set_result(text)
+        watch.cancel()
         del self._followers[writer]
         for answer in waiting.values():
             if not answer.done():
