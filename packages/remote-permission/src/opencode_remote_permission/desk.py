@@ -1,6 +1,7 @@
 """Sends each request down every channel, and takes the first answer or the timeout's."""
 
 import asyncio
+import concurrent.futures
 import threading
 import time
 import traceback
@@ -16,6 +17,7 @@ from .channels.base import Channel, ChannelError
 from .options import RemoteOptions
 from .store import Store
 from .ticket import CONFIRM_SECONDS, ENDED_BY, Answer, Outcome, Ticket, Tickets, outcome_of
+from .timeouts import Scene, Timeout
 
 T = TypeVar("T")
 Report = Callable[[str], None]
@@ -37,11 +39,21 @@ class Desk:
         self._loop = asyncio.new_event_loop()
         for channel in self._channels:
             self._loop.call_soon(channel.tidy)
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._closed = False
+        self._closing = threading.Lock()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
 
-    def ask(self, card: Card, report: Report) -> Answer | None:
-        """Blocks until the request is answered, timed out or ended. `report` is told of faults."""
-        return self._call(self._ask(card, report))
+    def ask(self, card: Card, report: Report, scene: Scene | None = None) -> Answer | None:
+        """Blocks until the request is answered or ended. `report` is told of faults.
+
+        A held request also returns when its timeout leaves it to the prompt. The desk then still
+        `carries` it, and asking again waits for its cards' answer.
+        """
+        return self._call(self._ask(card, report, scene or Scene()))
+
+    def carries(self, request_id: str) -> bool:
+        return request_id in self._by_id
 
     def ended(self, event: PermissionEnded) -> None:
         self._call(self._ended(event))
@@ -51,53 +63,67 @@ class Desk:
         self._call(self._withdraw(belongs))
 
     def close(self) -> None:
-        self._call(self._close())
+        with self._closing:
+            self._closed = True
+        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
 
-    def _call(self, work: Coroutine[Any, Any, T]) -> T:
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+    def _call(self, work: Coroutine[Any, Any, T]) -> T | None:
+        """None if the desk is closed first, as it may be under a hook that is still running."""
+        with self._closing:
+            if self._closed:
+                work.close()
+                return None
+            running = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return running.result()
+        except concurrent.futures.CancelledError:
+            return None
 
-    async def _ask(self, card: Card, report: Report) -> Answer | None:
-        request, options = card.request, self._options
+    async def _ask(self, card: Card, report: Report, scene: Scene) -> Answer | None:
+        request = card.request
         if request.id in self._early_ends:
             return None
-        if len(self._tickets.open) >= MAX_OPEN:
-            report(f"More than {MAX_OPEN} requests are open; this one has only the local prompt.")
+        # A request that is here already was held, and now has its prompt.
+        if not (ticket := self._by_id.get(request.id)):
+            if len(self._tickets.open) >= MAX_OPEN:
+                report(
+                    f"More than {MAX_OPEN} requests are open; this one has only the local prompt."
+                )
+                return None
+            ticket = self._open(card)
+            await self._send(ticket, report, scene)
+        if request.held and ticket.open:
             return None
-        audit.asked(card)
-        sent_at = request.asked_at + (0 if request.held else options.delay_ms / 1000)
-        expires_at = sent_at + options.timeout_ms / 1000
-        ticket = Ticket(card, self._tickets.issue(request.token), expires_at, len(self._channels))
-        self._by_id[request.id] = self._tickets.open[ticket.token] = ticket
-        ticket.outcome.add_done_callback(lambda _: self._tickets.open.pop(ticket.token))
-        if sent_at > time.time():
-            await asyncio.wait([ticket.answer], timeout=sent_at - time.time())
-        for channel in self._channels if ticket.open else ():
-            task = asyncio.create_task(self._carry(channel, ticket, report))
-            self._tasks[task] = ticket
-            task.add_done_callback(self._tasks.pop)
-        await asyncio.wait([ticket.answer], timeout=ticket.expires_at - time.time())
-        if ticket.open:
-            self._time_out(ticket)
-        if ticket.answer.result():
+        if answer := await asyncio.shield(ticket.answer):
             silence = Outcome("left", "OpenCode, which did not take the answer")
             timer = self._loop.call_later(CONFIRM_SECONDS, ticket.close, silence)
             ticket.outcome.add_done_callback(lambda _: timer.cancel())
         elif request.held:  # the prompt that may follow is another request
             self._by_id.pop(request.id, None)
-        return ticket.answer.result()
+        return answer
 
-    def _time_out(self, ticket: Ticket) -> None:
-        action = self._options.timeout_action
-        lines = [hears() for name, hears in ticket.reached.items() if name not in ticket.declined]
-        heard = bool(lines) and all(lines) and not ticket.spoiled
-        if action == "deny":
-            waited = f"Nobody approved this within {self._options.timeout_ms / 1000:g} s."
-            ticket.answer.set_result(Answer(False, "the timeout", waited))
-        elif action == "allow" and heard:
-            ticket.answer.set_result(Answer(True, "the timeout"))
-        else:
-            ticket.close(Outcome("left", "the timeout"))
+    def _open(self, card: Card) -> Ticket:
+        request = card.request
+        audit.asked(card)
+        sent_at = request.asked_at + (0 if request.held else self._options.delay_ms / 1000)
+        ticket = Ticket(card, self._tickets.issue(request.token), sent_at, len(self._channels))
+        self._by_id[request.id] = self._tickets.open[ticket.token] = ticket
+        ticket.outcome.add_done_callback(lambda _: self._tickets.open.pop(ticket.token))
+        return ticket
+
+    async def _send(self, ticket: Ticket, report: Report, scene: Scene) -> None:
+        """Returns once the timeout has nothing more to do."""
+        if ticket.sent_at > time.time():
+            await asyncio.wait([ticket.answer], timeout=ticket.sent_at - time.time())
+        timeout = Timeout(ticket, self._options, self._channels, scene)
+        for channel in self._channels if ticket.open else ():
+            task = asyncio.create_task(self._carry(channel, ticket, report))
+            self._tasks[task] = ticket
+            task.add_done_callback(self._tasks.pop)
+        await timeout.run()
 
     async def _carry(self, channel: Channel, ticket: Ticket, report: Report) -> None:
         try:

@@ -45,12 +45,16 @@ def outcome_of(ended: PermissionEnded, answer: Answer | None) -> Outcome:
 
 
 class Ticket:
-    def __init__(self, card: Card, token: str, expires_at: float, channels: int) -> None:
+    def __init__(self, card: Card, token: str, sent_at: float, channels: int) -> None:
         loop = asyncio.get_running_loop()
         self.card = card
         self.token = token
         """Unguessable, and safe in a URL or a button."""
-        self.expires_at = expires_at
+        self.sent_at = sent_at
+        self.expires_at = sent_at
+        """When the timeout is due, as far as is known at sending. The timeout sets it."""
+        self.timed = False
+        """Whether a timeout is expected to decide it then, so that a card may show the time."""
         self.answer: asyncio.Future[Answer | None] = loop.create_future()
         """Once this is done, no further answer counts. None leaves the request to the host."""
         self.outcome: asyncio.Future[Outcome] = loop.create_future()
