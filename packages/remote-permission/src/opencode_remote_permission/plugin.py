@@ -1,9 +1,7 @@
 """The hooks."""
 
-import threading
 import time
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from opencode_hook_protocol import (
     Allow,
@@ -12,8 +10,10 @@ from opencode_hook_protocol import (
     PermissionEnded,
     PermissionRequest,
     Plugin,
+    Presence,
     ReadCall,
     ShellCall,
+    ShowPrompt,
     before,
     decide,
     on,
@@ -22,19 +22,14 @@ from opencode_hook_protocol import (
 
 from . import audit, rules, store
 from .card import Card
+from .desks import Lease
 from .guard import Guard
 from .open_cards import OpenCards
 from .options import RemoteOptions
 from .origins import vetted
-
-if TYPE_CHECKING:
-    from .desk import Desk
+from .windows import Windows
 
 REPEAT_FAULT_SECONDS = 60
-
-# Projects with the same settings share their connections and their callback port.
-_desks: dict[tuple[RemoteOptions, store.Store], "Desk"] = {}
-_desks_lock = threading.Lock()
 
 
 class RemotePermission(Plugin[RemoteOptions]):
@@ -47,13 +42,16 @@ class RemotePermission(Plugin[RemoteOptions]):
         self.options, self._secrets, warning = vetted(self.options, store.secrets_in(self._store))
         if warning:
             self.toast(warning, "warning")
+        self._lease = Lease(self.options, self._store)
+        self._windows = Windows()
+        self._restarted_at = time.time() if self.recall().restarted else 0
         self._guard = Guard(self._secrets)
         if self._secrets or self.options.webhook_url:
             self.hidden_variables, self.hidden_texts = self._guard.variables(), self._guard.texts()
         if not self.options.rules:
             self.mute(self.rule)
         if not self.options.webhook_url and not self._store.channels:
-            self.mute(self.ask, self.ended, self.read)
+            self.mute(self.ask, self.ended, self.presence, self.read)
             if not self.options.rules:  # rules write to the audit log, which these two guard
                 self.mute(self.change, self.run)
             return
@@ -62,16 +60,9 @@ class RemotePermission(Plugin[RemoteOptions]):
             _ = self.desk  # which closes them
 
     def stop(self) -> None:
-        if desk := _desks.get((self.options, self._store)):
+        if desk := self._lease.desk:
             desk.withdraw(lambda card: card.request.id in self._asked)
-
-    @property
-    def desk(self) -> "Desk":
-        from .desk import Desk  # aiohttp takes 0.2 s and 12 MiB, so not before the first request
-
-        with _desks_lock:
-            key = self.options, self._store
-            return _desks.get(key) or _desks.setdefault(key, Desk(*key))
+        self._lease.release()
 
     @decide()
     def rule(self, request: PermissionRequest) -> Allow | Block | None:
@@ -95,7 +86,7 @@ class RemotePermission(Plugin[RemoteOptions]):
         return Block(f"Denied by the user's {ruling.by}. Go on without it, or ask the user.")
 
     @remote()
-    def ask(self, request: PermissionRequest) -> Allow | Block | None:
+    def ask(self, request: PermissionRequest) -> Allow | Block | ShowPrompt | None:
         request = rules.with_destinations(request, self.directory)
         card = self._card(request)
         asked_at = datetime.fromtimestamp(request.asked_at, UTC)
@@ -103,18 +94,36 @@ class RemotePermission(Plugin[RemoteOptions]):
             audit.asked(card)
             audit.record("left", request.id, by=ruling.by)
             return None
+        return self._ask_channels(card)
+
+    def _ask_channels(self, card: Card) -> Allow | Block | ShowPrompt | None:
+        from .timeouts import Scene  # it imports asyncio, which takes 40 ms
+
+        request = card.request
+        if not (desk := self._lease.take()):
+            return None
+        scene = Scene(
+            tell=self.toast,
+            shown=lambda: not self.options.timeout_is_set and self._windows.show(request),
+            resumed=request.asked_at < self._restarted_at,
+        )
         self._asked.add(request.id)
-        try:
-            answer = self.desk.ask(card, self._report)
-        finally:
+        answer = desk.ask(card, self._report, scene)
+        if not desk.carries(request.id):
             self._asked.discard(request.id)
         if answer is None:
-            return None
+            return ShowPrompt() if request.held and desk.carries(request.id) else None
         return Allow() if answer.allow else Block(answer.message or f"Denied by {answer.by}.")
 
     @on(PermissionEnded)
     def ended(self, event: PermissionEnded) -> None:
-        self.desk.ended(event)
+        if desk := self._lease.take():
+            desk.ended(event)
+        self._asked.discard(event.id)
+
+    @on(Presence)
+    def presence(self, event: Presence) -> None:
+        self._windows.note(event)
 
     @before(ReadCall)
     def read(self, call: ReadCall) -> Block | None:
