@@ -83,8 +83,8 @@ def test_silence_and_an_unreachable_webhook():
     nowhere = {"webhookUrl": f"http://127.0.0.1:{free_port()}/hunter2", "timeoutMs": 600}
     with Asker(nowhere) as asker:
         assert asker.ask().result() == Block("Nobody approved this within 0.6 s.")
-        assert "Connection refused" in wait(lambda: asker.driver.toasts)[0]
-    assert "hunter2" not in audit.path().read_text() + asker.driver.toasts[0]
+        assert asker.told("Connection refused")
+    assert "hunter2" not in audit.path().read_text() + "".join(asker.driver.toasts)
     release = threading.Event()
     with Webhook(lambda _: (release.wait(), (200, ALLOW))[1]) as hook:
         for options in (nowhere, hook.options | {"timeoutMs": 600}):
@@ -191,7 +191,8 @@ def test_ntfy_survives_a_dropped_connection_and_does_not_allow_while_deaf(ntfy):
         unheard = impatient.ask()
         ntfy.messages(ntfy.topic, 2)
         ntfy.__exit__()
-        assert unheard.result() is None
+        assert "could not be heard" in impatient.told("did not allow")
+        assert not unheard.done()
         ntfy.__enter__()
         ntfy.tap(card, "Deny")
         assert verdict.result() == Block("Denied by ntfy.")
@@ -203,7 +204,9 @@ def test_a_timeout_does_not_allow_while_one_of_two_channels_is_deaf(ntfy):
         verdict = asker.ask()
         ntfy.messages(ntfy.topic, 1)
         ntfy.__exit__()
-        assert verdict.result() is None
+        assert "ntfy could not be heard" in asker.told("did not allow")
+        assert post(hook.requests(1)[0]["callbackUrl"], deny("No.")) == 200
+        assert verdict.result() == Block("No.")
 
 
 def test_setup_explains_a_bad_token():

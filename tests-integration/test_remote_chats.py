@@ -76,7 +76,8 @@ def test_a_timeout_does_not_allow_if_a_deny_could_have_been_missed(chat):
         verdict = asker.ask("one")
         chat.card("one")
         chat.drop()
-        assert verdict.result() is None
+        assert "could not be heard" in asker.told("did not allow")
+        assert not verdict.done()
         assert wait(lambda: chat.logins == 2)
         assert asker.ask("two").result() == Allow()
 
@@ -85,8 +86,7 @@ def test_a_revoked_token_is_named(chat):
     chat.revoked = True
     with Asker({"timeoutMs": 1500, "timeoutAction": "allow"}) as asker:
         assert asker.ask().result() is None
-        [toast] = wait(lambda: asker.driver.toasts)
-    assert "revoked" in toast
+        toast = asker.told("revoked")
     assert chat.secret not in toast
 
 

@@ -12,6 +12,8 @@ from opencode_hook_protocol.testing import Driver
 from opencode_remote_permission import audit
 from opencode_remote_permission.plugin import RemotePermission
 
+from .waiting import wait
+
 
 class Asker:
     def __init__(self, options: Any = None) -> None:
@@ -44,6 +46,13 @@ class Asker:
             return verdict
 
         return self._threads.submit(carry)
+
+    def told(self, words: str) -> str:
+        """The first toast with these words, once there is one."""
+        toasts = self.driver.toasts
+        if not (found := wait(lambda: [toast for toast in toasts if words in toast])):
+            raise TimeoutError(f"no toast says {words!r}: {toasts}")
+        return found[0]
 
     def end(self, request_id: str, allowed: bool, by: Any = "person") -> None:
         self.driver.emit(PermissionEnded(id=request_id, allowed=allowed, by=by))
