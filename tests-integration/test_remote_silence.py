@@ -57,16 +57,15 @@ def test_a_timeout_allows_on_a_server_with_no_daily_quota(own_home):
 
 
 @pytest.mark.parametrize("quota", [1, 250])
-def test_a_timeout_does_not_allow_under_a_daily_quota(own_home, monkeypatch, quota):
-    monkeypatch.setenv("NTFY_VISITOR_MESSAGE_DAILY_LIMIT", str(quota))
-    with Ntfy(own_home) as ntfy:
+def test_a_timeout_does_not_allow_under_a_daily_quota(own_home, quota):
+    with Ntfy(own_home, {"visitor-message-daily-limit": quota}) as ntfy:
         topic = subscribe(ntfy)
         with Asker(ALLOWING) as asker:
             verdict = asker.ask()
             [card] = ntfy.messages(topic, 1)
             assert f"quota of {quota} messages" in asker.told("did not allow")
-            ntfy.tap(card, "Deny")
-            if quota == 1:  # the card took it, so that tap was refused
+            if ntfy.tap(card, "Deny") == 429:
+                assert quota == 1
                 assert not verdict.done()
             else:
                 assert verdict.result() == Block("Denied by ntfy.")

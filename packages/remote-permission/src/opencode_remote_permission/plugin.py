@@ -57,7 +57,7 @@ class RemotePermission(Plugin[RemoteOptions]):
             return
         self.local_prompt = self.options.local_prompt
         if any(OpenCards(settings).abandoned() for settings in self._store.channels.values()):
-            _ = self.desk  # which closes them
+            self._lease.take()  # a new desk closes them
 
     def stop(self) -> None:
         if desk := self._lease.desk:
