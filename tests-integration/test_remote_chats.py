@@ -128,7 +128,7 @@ def test_a_library_is_imported_only_for_its_channel(own_home):
     with Telegram() as telegram:
         configure(telegram)
         code = (
-            "import sys; from rig.asker import Asker; Asker().driver.plugin.desk;"
+            "import sys; from rig.asker import Asker; Asker().driver.plugin._lease.take();"
             "print({'slack_sdk', 'hikari'} & set(sys.modules))"
         )
         env = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
