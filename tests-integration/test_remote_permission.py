@@ -54,6 +54,7 @@ def test_the_webhook_answers_and_gets_the_same_on_both_hosts(box, hook):
         "permission": "shell",
         "patterns": ["echo a", "echo b"],
         "metadata": {"command": "echo a && echo b", "workdir": str(box.project)},
+        "truncated": False,
         "directory": str(box.project),
         "title": "shell: echo a && echo b",
     }
