@@ -2,6 +2,8 @@
 
 from typing import ClassVar, Literal
 
+from pydantic import Field
+
 from .calls import Event, Wire
 
 
@@ -66,11 +68,40 @@ class TurnEnded(Event):
     title: str = ""
     parent: str | None = None
     """For a subagent, the session that started it."""
+    root_session: str = ""
+    """The top-level session, which is `session` itself unless that is a subagent's."""
+    seconds: float = 0
+    """How long the turn took, with its waits for a person."""
     outcome: Literal["finished", "failed", "interrupted"] = "finished"
     error: str = ""
     """Why it failed, in the provider's or the host's words."""
     text: str = ""
     """The agent's last words."""
+
+
+class Asking(Wire):
+    """What a permission request and the agent's questions share: who asks, when, and why.
+
+    The texts are others' words, unmasked, and empty where there are none.
+    """
+
+    id: str = ""
+    session: str = ""
+    root_session: str = ""
+    """The top-level session, in whose window a subagent's prompt is shown too."""
+    session_title: str = ""
+    asked_at: float = 0
+    """Seconds since the epoch."""
+    token: str = Field(default="", repr=False)
+    """Unguessable, and the same if a restarted worker is asked again."""
+    last_prompt: str = Field(default="", repr=False)
+    """The start of the person's last prompt in the top-level session."""
+    agent_text: str = Field(default="", repr=False)
+    """The end of what the agent said in the step that made the call."""
+    started_by: str = ""
+    """The plugin whose message started the top-level session's turn; empty for the person."""
+    started_text: str = Field(default="", repr=False)
+    """The start of that plugin's message."""
 
 
 class Choice(Wire):
@@ -86,11 +117,9 @@ class Question(Wire):
     """Several options may be chosen."""
 
 
-class Questions(Wire):
+class Questions(Asking):
     """One call of the agent's question tool."""
 
-    id: str = ""
-    session: str = ""
     questions: tuple[Question, ...]
 
 

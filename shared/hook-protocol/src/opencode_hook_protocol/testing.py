@@ -4,13 +4,13 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from .calls import Call, Event, ShellCall, Tool
 from .permissions import DirectoryQuery, PermissionRequest
 from .plugin import Plugin
 from .runtime.instance import Instance
-from .sessions import ModelRequest, Questions
+from .sessions import ModelRequest, Questions, TurnEnded
 from .verdicts import (
     Allow,
     Amend,
@@ -36,6 +36,14 @@ TOOLS = {
     }.items()
 }
 """An ordinary agent's tools, with the arguments that every host takes."""
+
+InSession = TypeVar("InSession", PermissionRequest, Questions, TurnEnded)
+_REMOTE_ONLY = ("session_title", "token", "last_prompt", "agent_text", "started_by", "started_text")
+
+
+def _rooted(data: InSession) -> InSession:
+    """A session whose root the test does not name is a top-level one."""
+    return data if data.root_session else data.model_copy(update={"root_session": data.session})
 
 
 class Driver:
@@ -116,18 +124,23 @@ class Driver:
         return text
 
     def answer(self, questions: Questions) -> Answers | None:
-        verdict: Answers | None = self._instance.handle("answer", questions)
+        verdict: Answers | None = self._instance.handle("answer", _rooted(questions))
         return verdict
 
     def decide(self, request: PermissionRequest) -> Allow | Block | None:
+        """As in OpenCode, the handler does not get the facts that are for `remote` alone."""
+        request = _rooted(request).model_copy(update=dict.fromkeys(_REMOTE_ONLY, ""))
         handler = self._instance.deciding(request.permission)
         return self._instance.call(handler, request) if handler else None
 
     def remote(self, request: PermissionRequest) -> Allow | Block | ShowPrompt | None:
-        verdict: Allow | Block | ShowPrompt | None = self._instance.handle("remote", request)
+        verdict: Allow | Block | ShowPrompt | None = self._instance.handle(
+            "remote", _rooted(request)
+        )
         return verdict
 
     def emit(self, event: Event) -> None:
+        event = _rooted(event) if isinstance(event, TurnEnded) else event
         self._instance.handle(f"event.{event.kind}", event)
 
     def directories(self, *, as_patterns: bool = False) -> Open | None:
