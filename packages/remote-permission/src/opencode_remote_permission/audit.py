@@ -1,7 +1,6 @@
 """The record of what was asked, and who or what answered. A record is never changed."""
 
 import contextlib
-import fcntl
 import json
 import os
 from collections import deque
@@ -48,8 +47,10 @@ def _old_files() -> dict[int, Path]:
 def _rotate(file: Path) -> None:
     if file.stat().st_size < MAX_FILE_BYTES:
         return
-    with open(file.with_suffix(".lock"), "ab", opener=_private) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # else another process is at it
+    from filelock import FileLock  # few processes ever need it
+
+    # If it is held, another process is at it. filelock's Timeout is an OSError.
+    with FileLock(file.with_suffix(".lock"), timeout=0, mode=0o600):
         if file.stat().st_size < MAX_FILE_BYTES:
             return
         old = _old_files()

@@ -23,6 +23,7 @@ from opencode_hook_protocol import (
 from . import audit, rules, store
 from .card import Card
 from .desks import Lease
+from .grants import Grants
 from .guard import Guard
 from .open_cards import OpenCards
 from .options import RemoteOptions
@@ -44,16 +45,16 @@ class RemotePermission(Plugin[RemoteOptions]):
             self.toast(warning, "warning")
         self._lease = Lease(self.options, self._store)
         self._windows = Windows()
-        self._restarted_at = time.time() if self.recall().restarted else 0
+        kept, restarted = self.recall()
+        self._restarted_at = time.time() if restarted else 0
+        self._grants = Grants(self.directory, kept, self.remember)
         self._guard = Guard(self._secrets)
         if self._secrets or self.options.webhook_url:
             self.hidden_variables, self.hidden_texts = self._guard.variables(), self._guard.texts()
-        if not self.options.rules:
-            self.mute(self.rule)
         if not self.options.webhook_url and not self._store.channels:
             self.mute(self.ask, self.ended, self.presence, self.read)
             if not self.options.rules:  # rules write to the audit log, which these two guard
-                self.mute(self.change, self.run)
+                self.mute(self.rule, self.change, self.run)
             return
         self.local_prompt = self.options.local_prompt
         if any(OpenCards(settings).abandoned() for settings in self._store.channels.values()):
@@ -68,6 +69,8 @@ class RemotePermission(Plugin[RemoteOptions]):
     def rule(self, request: PermissionRequest) -> Allow | Block | None:
         request = rules.with_destinations(request, self.directory)
         ruling = rules.judge(self.options.rules, request, datetime.now(UTC), self.directory)
+        if not ruling and (by := self._grants.covering(request)):
+            ruling = rules.Ruling("allow", by)
         if not ruling or ruling.action == "ask":
             return None
         allows = ruling.action == "allow"
@@ -77,7 +80,7 @@ class RemotePermission(Plugin[RemoteOptions]):
         except Exception as error:  # a failed handler would turn a deny into a prompt
             self._report(
                 f"Cannot write {audit.path()} ({type(error).__name__}). "
-                "Allow rules grant nothing until it can be written."
+                "Allow rules and session grants allow nothing until it can be written."
             )
             if allows:
                 return None
