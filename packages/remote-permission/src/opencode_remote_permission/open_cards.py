@@ -3,6 +3,7 @@
 Each card is a file `KEY.OWNER.json` in its destination's folder. An owner holds a lock on
 `OWNER.lock` for as long as it lives, and a card changes owner by a rename, which only one can win.
 A record that cannot be kept never holds up a card, so faults of the disk are not raised.
+The lock is taken with `fcntl`, because filelock cannot look at one without excluding others.
 """
 
 import contextlib
