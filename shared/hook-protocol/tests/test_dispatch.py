@@ -17,10 +17,12 @@ from opencode_hook_protocol import (
     Replace,
     Rewrite,
     ShellCall,
+    ToolCall,
     Watch,
     after,
     before,
     decide,
+    tool,
     variables,
 )
 from opencode_hook_protocol.host.layout import Layout
@@ -157,6 +159,13 @@ def test_a_late_handler_is_abandoned_and_what_it_then_watches_is_released(policy
     go.set()
     assert ended.get(timeout=30) is True
     assert "watchers" not in trip.state
+
+
+def test_a_late_tool_is_not_said_to_have_done_nothing():
+    go = threading.Event()
+    slow = plugin("slow", (tool("send", "", ToolCall), lambda _: str(go.wait(30))), deadline=0.05)
+    assert "may still do its work" in Worker(slow).trip("tool.send", {}).errors[0]["message"]
+    go.set()
 
 
 def test_a_verdict_that_the_wire_cannot_carry_is_its_own_plugins_fault():

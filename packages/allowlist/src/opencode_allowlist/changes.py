@@ -5,6 +5,7 @@ import time
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
+from opencode_hook_protocol.files import settled
 from opencode_hook_protocol.paths import tidy, upwards
 
 CROWD = 8
@@ -13,10 +14,6 @@ MOST_FOLDERS = 100
 """Folders looked at for one call. More than these take turns."""
 MOST_LINKS = 40
 """Links on the way to one path, as in Linux."""
-TICK = 20_000_000
-"""Nanoseconds within which two changes can get the same time."""
-COARSE_TICK = 2_000_000_000
-"""The same, on a disk that keeps whole seconds."""
 
 
 def _stamp(path: str) -> object:
@@ -25,8 +22,7 @@ def _stamp(path: str) -> object:
         status = os.stat(path)
     except OSError as error:
         return error.errno, os.path.islink(path)
-    tick = TICK if status.st_ctime_ns % 1_000_000_000 else COARSE_TICK
-    if abs(time.time_ns() - status.st_ctime_ns) < tick:
+    if not settled(status.st_ctime_ns, time.time_ns()):
         return object()
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

@@ -5,10 +5,12 @@ import os
 import threading
 import time
 
+from opencode_hook_protocol.files import settled
+
 from . import chezmoi
 from .chezmoi import ChezmoiError
 from .settings import changed_at
-from .tree import Trail, settled
+from .tree import Trail
 
 RETRY_SECONDS = 10
 BACK_OFF = 20

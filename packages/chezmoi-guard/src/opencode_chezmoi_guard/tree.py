@@ -4,14 +4,12 @@ import os
 import time
 from typing import NamedTuple
 
+from opencode_hook_protocol.files import settled
 from opencode_hook_protocol.paths import folded, within
 
 from .names import Kind, Name, directory_name, file_name
 from .settings import changed_at
 
-# A change within one tick of the file system's clock leaves the time as it was.
-TICK_NS = 20_000_000
-COARSE_TICK_NS = 2_000_000_000
 RULES = (".chezmoiignore", ".chezmoiexternal", ".chezmoidata", ".chezmoitemplates")
 
 
@@ -44,11 +42,6 @@ class Trail(NamedTuple):
     """Why the folder that would hold the source cannot be listed."""
     target: str = ""
     """With a source, the target as chezmoi spells it, which is the only way it accepts."""
-
-
-def settled(changed: int, at: int) -> bool:
-    """Whether what was read at `at` can have missed no change that bears the time `changed`."""
-    return at - changed > (TICK_NS if changed % 10**9 else COARSE_TICK_NS)
 
 
 class Tree:

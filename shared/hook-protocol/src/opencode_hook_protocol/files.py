@@ -5,7 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-__all__ = ["write_atomically"]
+__all__ = ["settled", "write_atomically"]
+
+TICK_NS = 20_000_000
+"""Two changes within one tick of the file system's clock can get the same time."""
+COARSE_TICK_NS = 2_000_000_000
+"""The same, on a disk that keeps whole seconds."""
 
 
 def write_atomically(
@@ -50,3 +55,8 @@ def drafted(
 
 def content_of(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None
+
+
+def settled(changed: int, at: int) -> bool:
+    """Whether what was read at `at` can have missed no change that bears the time `changed`."""
+    return abs(at - changed) > (TICK_NS if changed % 10**9 else COARSE_TICK_NS)

@@ -12,9 +12,8 @@ import time
 from itertools import islice
 from unicodedata import normalize
 
-# A change within one tick of the file system's clock leaves the folder's time as it was.
-TICK_NS = 20_000_000
-COARSE_TICK_NS = 2_000_000_000
+from .files import settled
+
 LARGE = 1000
 LARGE_KEPT_NS = 10_000_000_000
 """How long a list of more than `LARGE` names vouches for them, though its folder has changed."""
@@ -61,7 +60,7 @@ class _List:
     def __init__(self, folder: str, stamp: tuple[int, ...], changed: int) -> None:
         self._read_at = time.time_ns()
         self._stamp = stamp
-        self._settled = self._read_at - changed > (TICK_NS if changed % 10**9 else COARSE_TICK_NS)
+        self._settled = settled(changed, self._read_at)
         self._names = frozenset(os.listdir(folder))
 
     @functools.cached_property

@@ -163,6 +163,8 @@ class Trip:
         outcome: T = yield Step(work, seconds, if_late)
         if not isinstance(outcome, Failed):
             return outcome
-        late = {"code": 2, "message": f"{self.topic} gave no answer in {seconds:g} s"}
+        # An agent that takes a late tool for a failed one would do its work twice.
+        note = ", and may still do its work" * self.topic.startswith(("tool.", "command."))
+        late = {"code": 2, "message": f"{self.topic} gave no answer in {seconds:g} s{note}"}
         self.errors[member.key] = member.error(self.topic, outcome.error) if outcome.error else late
         return FAILED  # type: ignore[no-any-return]
