@@ -106,7 +106,7 @@ def test_confinement_returns_at_once_and_goes_only_with_a_reload(home):
 @pytest.fixture
 def settled(monkeypatch):
     """Files count as old, so that only what is watched can cause a new reading."""
-    monkeypatch.setattr(changes, "TICK", 0)
+    monkeypatch.setattr(changes, "settled", lambda *_: True)
 
 
 def test_a_listed_link_that_leads_elsewhere_opens_nothing(home, settled):
