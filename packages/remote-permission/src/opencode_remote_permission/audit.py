@@ -10,6 +10,7 @@ from pathlib import Path
 from opencode_hook_protocol.paths import xdg_home
 
 from .card import Card, shorten
+from .questions import QuestionCard
 
 VERSION = 1
 MAX_TEXT_CHARS = 4000
@@ -78,13 +79,22 @@ def latest(count: int) -> list[str]:
     return lines
 
 
-def asked(card: Card) -> None:
+def asked(card: Card | QuestionCard) -> None:
     request = card.request
     record(
         "asked",
         request.id,
         directory=str(card.directory),
         session=request.session,
-        permission=request.permission,
+        permission=card.request.permission if card.kind == "permission" else "question",
         subject=shorten(card.subject, MAX_TEXT_CHARS),
     )
+
+
+def ended(card: Card | QuestionCard, decision: str, by: str, scope: str, reason: str) -> None:
+    facts = {"by": by}
+    if scope != "once":
+        facts["scope"] = scope
+    if reason:
+        facts["reason"] = shorten(card.mask(reason), MAX_TEXT_CHARS)
+    record(decision, card.request.id, **facts)

@@ -2,16 +2,22 @@
 
 import json
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Generic, Literal, Self, TypeVar
 
-from opencode_hook_protocol import PermissionRequest
+from opencode_hook_protocol import Asking, PermissionRequest
 from opencode_hook_protocol.text import visible
 
-from .masking import Masker
+from .masking import Masker, mask
+from .why import UNSAID, why_lines
 
+Asked = TypeVar("Asked", bound=Asking)
+MAX_FACT_CHARS = 120
+MARGIN = "│"
+"""Starts each line at the foot of a card, and no line of the request above it."""
 OUTSIDE = "external_directory"
 
 
@@ -37,15 +43,68 @@ def one_line(text: str, limit: int) -> str:
     return shorten(visible(text).replace("\n", "\\n"), limit)
 
 
-@dataclass(frozen=True)
-class Card:
-    """A request with its credentials masked. Nothing else leaves the machine."""
+def fact_lines(facts: dict[str, str], limit: int = MAX_FACT_CHARS) -> str:
+    """Agents choose some of the values, so none can span lines."""
+    return "\n".join(f"{label}: {one_line(text, limit)}" for label, text in facts.items())
 
-    request: PermissionRequest
+
+def session_name(title: str, session: str) -> str:
+    return f"{title} ({session[-6:]})".lstrip()
+
+
+@dataclass(frozen=True)
+class BaseCard(ABC, Generic[Asked]):
+    """Something that is asked, with its credentials masked. Nothing else leaves the machine."""
+
+    request: Asked
     directory: Path
+    mask: Callable[[str], str] = field(default=mask, repr=False, compare=False)
+    """It knows the secrets that the request has shown."""
+    original: Asked | None = field(default=None, repr=False, compare=False)
+    """Unmasked, so not for a channel."""
+
+    @property
+    def held(self) -> bool:
+        """No local prompt is shown meanwhile."""
+        return False
+
+    @property
+    def heading(self) -> str:
+        return fact_lines(self._facts())
+
+    @property
+    def whole(self) -> str:
+        """The heading and the body, with nothing cut."""
+        return f"{fact_lines(self._facts(), sys.maxsize)}\n\n{self.body}"
+
+    def why(self) -> list[str]:
+        """Masked only now, since the webhook does not wait for what it does not get."""
+        return why_lines(self.original or self.request, self.mask)
+
+    def _facts(self) -> dict[str, str]:
+        session = session_name(self.request.session_title, self.request.session)
+        return {"Project": str(self.directory), "Session": session}
+
+    @property
+    @abstractmethod
+    def body(self) -> str:
+        """Channels `shorten` it to fit."""
+
+
+@dataclass(frozen=True)
+class Card(BaseCard[PermissionRequest]):
+    kind: Literal["permission"] = field(default="permission", init=False)
+    scope_words: str = ""
+    """What "Allow for this session" would cover. If empty, that is not offered."""
 
     @classmethod
-    def of(cls, request: PermissionRequest, directory: Path, secrets: Sequence[str]) -> Self:
+    def of(
+        cls,
+        request: PermissionRequest,
+        directory: Path,
+        secrets: Sequence[str],
+        scope_words: str = "",
+    ) -> Self:
         metadata = request.metadata
         masker = Masker(secrets, directory / str(metadata.get("workdir") or ""))
 
@@ -73,7 +132,12 @@ class Card:
             else clean(pattern, masker.command if request.permission == "shell" else masker.prose)
             for pattern in request.patterns
         ]
-        return cls(request.model_copy(update=fields), directory)
+        masked = request.model_copy(update=fields | UNSAID)
+        return cls(masked, directory, masker.prose, request, scope_words)
+
+    @property
+    def held(self) -> bool:
+        return self.request.held
 
     @property
     def subject(self) -> str:
@@ -84,31 +148,21 @@ class Card:
     def title(self) -> str:
         return f"{one_line(self.request.permission, 60)}: {one_line(self.subject, 140)}"
 
-    @property
-    def heading(self) -> str:
-        return self._heading(120)
-
-    @property
-    def whole(self) -> str:
-        """The heading and the body, with nothing cut."""
-        return f"{self._heading(sys.maxsize)}\n\n{self.body}"
-
-    def _heading(self, limit: int) -> str:
-        """Lines that say who asks. Agents choose some of the values, so none can span lines."""
-        request = self.request
+    def _facts(self) -> dict[str, str]:
+        request, facts = self.request, super()._facts()
         tool = request.tool or request.permission
-        facts = {
-            "Project": str(self.directory),
-            "Session": f"{request.session_title} ({request.session[-6:]})".lstrip(),
-            "Tool": tool if tool == request.permission else f"{tool}, needs {request.permission}",
-        }
+        facts["Tool"] = (
+            tool if tool == request.permission else f"{tool}, needs {request.permission}"
+        )
         if request.metadata.get("workdir", facts["Project"]) != facts["Project"]:
             facts["In"] = str(request.metadata["workdir"])
-        return "\n".join(f"{label}: {one_line(text, limit)}" for label, text in facts.items())
+        if self.scope_words:
+            facts["A session grant covers"] = self.scope_words
+        return facts
 
     @property
     def body(self) -> str:
-        """The command or the diff. Channels `shorten` it to fit."""
+        """The command or the diff."""
         request = self.request
         rest = {
             k: v
@@ -124,4 +178,5 @@ class Card:
             request.metadata.get("diff"),
             json.dumps(rest, ensure_ascii=False) if rest else "",
         ]
-        return visible("\n".join(str(part) for part in parts if part).replace("\t", "    "))
+        text = visible("\n".join(str(part) for part in parts if part).replace("\t", "    "))
+        return f"\n{text}".replace(f"\n{MARGIN}", f"\n{ascii(MARGIN)[1:-1]}")[1:]

@@ -50,6 +50,10 @@ class OpenCards:
         with contextlib.suppress(OSError):
             self._own(key).unlink()
 
+    def keys(self) -> set[str]:
+        """Of the cards that any process of this machine has open at this destination."""
+        return {file.name.partition(".")[0] for file in self._folder.glob("*.json")}
+
     def abandoned(self) -> list[str]:
         """The keys of the cards whose process is gone."""
         return [file.name.partition(".")[0] for file in self._abandoned("*")]

@@ -2,7 +2,7 @@
 
 import base64
 import os
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
@@ -11,6 +11,7 @@ from opencode_hook_protocol import Options
 from .addresses import check_url, is_loopback, may_hold_a_secret
 from .rules import Rule
 
+Kind = Literal["permission", "question", "finished", "failed"]
 DAY_MS = 24 * 60 * 60 * 1000
 VARIABLES = {
     "webhookUrl": "OPENCODE_PERMISSION_WEBHOOK_URL",
@@ -35,6 +36,8 @@ class RemoteOptions(Options):
     timeout_action: Literal["deny", "allow", "ask"] = "deny"
     delay_ms: int = Field(0, ge=0, le=DAY_MS // 24)
     local_prompt: bool = True
+    events: tuple[Kind, ...] = get_args(Kind)
+    webhook_events: tuple[Kind, ...] = ("permission",)
     rules: tuple[Rule, ...] = ()
     callback_host: str = "127.0.0.1"
     callback_port: int = Field(0, ge=0, le=65_000)

@@ -2,14 +2,17 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
-from opencode_hook_protocol import PermissionEnded
+from opencode_hook_protocol import PermissionEnded, QuestionsEnded
 
 from . import audit
 from .card import Card
+from .questions import QuestionCard
 
+Scope = Literal["once", "session"]
+TIMEOUT = "the timeout"
 CONFIRM_SECONDS = 10
 """For OpenCode to say that it took an answer."""
 MAX_REMEMBERED = 5000
@@ -24,28 +27,44 @@ class Answer(NamedTuple):
     allow: bool
     by: str
     message: str = ""
+    """What the agent is told of a deny."""
+    scope: Scope = "once"
+    answers: Sequence[Sequence[str]] = ()
+    """For each question, labels as the card has them or the person's own text."""
 
 
 class Outcome(NamedTuple):
     decision: str
-    """`allowed`, `denied`, `withdrawn`, or `left` to the local prompt."""
+    """`allowed`, `denied`, `answered`, `dismissed`, `withdrawn`, or `left` to the local prompt."""
     by: str
+    scope: Scope = "once"
+    reason: str = ""
+    """Unmasked."""
 
     def __str__(self) -> str:
         if self.decision == "left":
             return f"Left to the local prompt by {self.by}"
-        return f"{self.decision.capitalize()} by {self.by}"
+        extent = " for this session" if self.scope == "session" else ""
+        return f"{self.decision.capitalize()}{extent} by {self.by}"
 
 
-def outcome_of(ended: PermissionEnded, answer: Answer | None) -> Outcome:
+def outcome_of(ended: PermissionEnded | QuestionsEnded, answer: Answer | None) -> Outcome:
     if ended.by in ("sibling", "host"):
         return Outcome("withdrawn", ENDED_BY[ended.by])
-    by = answer.by if ended.by == "you" and answer else ENDED_BY["person"]
-    return Outcome("allowed" if ended.allowed else "denied", by)
+    if isinstance(ended, QuestionsEnded):
+        decision = "answered" if ended.answered else "dismissed"
+    else:
+        decision = "allowed" if ended.allowed else "denied"
+    if ended.by != "you" or not answer:
+        return Outcome(decision, ENDED_BY["person"])
+    reason = "" if answer.allow or answer.by == TIMEOUT else answer.message
+    return Outcome(decision, answer.by, answer.scope, reason)
 
 
 class Ticket:
-    def __init__(self, card: Card, token: str, sent_at: float, channels: int) -> None:
+    def __init__(
+        self, card: Card | QuestionCard, token: str, sent_at: float, channels: int
+    ) -> None:
         loop = asyncio.get_running_loop()
         self.card = card
         self.token = token
@@ -75,7 +94,7 @@ class Ticket:
             self.answer.set_result(None)
         if not self.outcome.done():
             self.outcome.set_result(outcome)
-        audit.record(outcome.decision, self.card.request.id, by=outcome.by)
+        audit.ended(self.card, *outcome)
 
     def decline(self, channel: str) -> bool:
         """Whether that was in time. Once every channel has, there is no timeout either."""
@@ -91,6 +110,8 @@ class Ticket:
 
     async def submit(self, answer: Answer) -> bool:
         """Whether this answer is the one that decided the request."""
+        if not (answer.allow and self.card.kind == "permission" and self.card.scope_words):
+            answer = answer._replace(scope="once")
         if self.open:
             self.answer.set_result(answer)
             if (await self.ended()).by == answer.by:

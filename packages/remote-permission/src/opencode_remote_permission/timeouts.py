@@ -8,9 +8,8 @@ from .card import one_line
 from .channels.base import Channel, ChannelError, unless_closed
 from .countdown import LOOK_SECONDS, Countdown, Moment
 from .options import RemoteOptions
-from .ticket import Answer, Outcome, Ticket
+from .ticket import TIMEOUT, Answer, Outcome, Ticket
 
-TIMEOUT = "the timeout"
 CATCH_UP_SECONDS = 0.2
 """For an answer that is waiting in a socket to be read, before silence is taken for consent."""
 CHECK_SECONDS = 5
@@ -42,7 +41,7 @@ class Timeout:
         self._in_time: set[str] = set()
         """The channels that had delivered the card when the warning was given."""
         # With a prompt open, "ask" has nothing left to do.
-        self._idle = self._action == "ask" and not ticket.card.request.held
+        self._idle = self._action == "ask" and not ticket.card.held
         ticket.timed = self._action != "ask" and not scene.shown()
         endless = self._idle or scene.shown()
         ticket.expires_at = ticket.sent_at + (NOMINAL_SECONDS if endless else self._seconds)

@@ -11,7 +11,9 @@ from .base import Channel
 def open_channels(options: RemoteOptions, store: Store, tickets: Tickets) -> list[Channel]:
     """Each module has a `create(settings, tickets)`, which does no I/O."""
     settings = {"webhook": options} if options.webhook_url else {}
-    return [
-        importlib.import_module(f".{name}", __name__).create(value, tickets)
-        for name, value in {**settings, **store.channels}.items()
-    ]
+    channels = []
+    for name, value in {**settings, **store.channels}.items():
+        channel: Channel = importlib.import_module(f".{name}", __name__).create(value, tickets)
+        channel.kinds = options.webhook_events if name == "webhook" else options.events
+        channels.append(channel)
+    return channels

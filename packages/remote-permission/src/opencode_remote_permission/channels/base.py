@@ -5,9 +5,10 @@ import contextlib
 import itertools
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from typing import Any, ClassVar, TypeVar
 
+from ..notice import Notice
 from ..ticket import Ticket, Tickets
 
 T = TypeVar("T")
@@ -52,11 +53,21 @@ async def unless_closed(ticket: Ticket, work: Awaitable[T]) -> T | None:
 
 class Channel(ABC):
     name: ClassVar[str]
+    reaches_a_person: ClassVar[bool] = False
+    """If so, it gets only the notices that are `news`."""
 
     def __init__(self, tickets: Tickets) -> None:
         self.tickets = tickets
+        self.kinds: Collection[str] = ("permission",)
+        """Its `events` or `webhookEvents` option."""
         self.resources = contextlib.AsyncExitStack()
         """What `close` has to let go of."""
+
+    def wants(self, kind: str) -> bool:
+        return kind in self.kinds
+
+    async def notify(self, notice: Notice) -> None:  # noqa: B027
+        """Send it, and try again for a while if need be. Raises `ChannelError` on giving up."""
 
     async def close(self) -> None:
         await self.resources.aclose()

@@ -1,79 +1,109 @@
-"""The life of a card: a message with two buttons, which is edited when its request ends."""
+"""The life of a card: a message that takes an answer, and is edited when its request ends."""
 
 import asyncio
 import contextlib
-import time
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar
 
-from ..card import one_line
 from ..open_cards import OpenCard, OpenCards, digest
+from ..questions import Unclear
 from ..store import ChannelSettings
 from ..ticket import Answer, Outcome, Ticket, Tickets
-from .base import Channel, ChannelError, Transient, retrying, unless_closed
-from .pages import MAX_PARTS, Page, Room
+from .base import LATE, ChannelError, Transient, retrying, unless_closed
+from .codes import code_of, split_code
+from .dialogs import Dialog, Means, dialog_for
+from .messages import MessageChannel, Whole, file_name
+from .pages import Button, Page
 
-T = TypeVar("T")
+__all__ = ["MAX_WRITTEN_CHARS", "Button", "CardChannel", "file_name"]
+
 CLOSE_SECONDS = 120
 """How long to keep trying to take a card's buttons away."""
-WHOLE_SECONDS = 10
-"""How long to keep trying to send a file or a part, while the card waits for it."""
 TAKEOVER_SECONDS = 10
 """How long a restarted worker has to ask again, before its cards count as abandoned."""
-MAX_QUIET_SECONDS = 3600
-MAX_FILE_BYTES = 8 << 20
-"""Discord takes 10 MiB."""
-ASKING = "OpenCode asks for permission"
+MAX_WRITTEN_CHARS = 4096
+"""Of a reason or an answer. No service takes more in a message or a form."""
 ABANDONED = "Closed, because the OpenCode process that asked has stopped"
+WHICH_CARD = "It is not clear which card that is for. Send it again, with the card's code first."
 
 
-class Button(NamedTuple):
-    label: str
-    allows: bool
-    value: str
-    """What it sends back: at most 64 ASCII characters."""
+@dataclass
+class Shown:
+    """An open request, as it stands on one channel."""
 
-
-class Whole(NamedTuple):
-    """Where the whole of a cut request can be read."""
-
-    note: str = ""
+    ticket: Ticket
+    key: str
+    dialog: Dialog
+    message: str = ""
     file_url: str = ""
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-def file_name(key: str) -> str:
-    return f"request-{key[:6]}.txt"
-
-
-class CardChannel(Channel):
-    room: ClassVar[Room]
-    prefers_parts: ClassVar[bool] = False
+class CardChannel(MessageChannel):
+    max_buttons: ClassVar[int] = 3
+    has_forms: ClassVar[bool] = False
+    how_to_write: ClassVar[str] = ""
+    """Without forms: a sentence that follows such words as "To deny with a reason:".
+    The card's short code replaces `{code}` in it."""
+    rationed: ClassVar[bool] = False
+    """Every edit counts against a quota, so several options are typed and not ticked."""
 
     def __init__(self, settings: ChannelSettings, tickets: Tickets) -> None:
         super().__init__(tickets)
-        self._one_at_a_time = asyncio.Lock()
-        self._quiet_until = 0.0
         self._open_cards = OpenCards(settings)
         self.resources.callback(self._open_cards.release)
         self._tidying: asyncio.Task[None] | None = None
+        self._shown: dict[str, Shown] = {}
 
     async def carry(self, ticket: Ticket) -> None:
-        key = digest(ticket.token)
+        shown = self._showing(ticket)
+        key = shown.key
         if card := self._open_cards.adopt(key):
+            shown.message = card.message
             ticket.spoiled = True  # a Deny may have been pressed while no worker listened
             with contextlib.suppress(Transient):  # the card has to be closed all the same
                 await retrying(partial(self._take_over, ticket, card), ticket.answer)
-        elif card := await self._deliver(ticket, key):
+        elif card := await self._deliver(shown):
             self._open_cards.keep(key, card)
         else:
             return
         self.tidy()
+        await self._keep_current(shown, card.text)
         outcome = await ticket.ended()
         if self.needs_closing(outcome):
             await self._conclude(key, card, str(outcome))
         self._open_cards.forget(key)
+
+    def _showing(self, ticket: Ticket) -> Shown:
+        token = ticket.token
+        if token not in self._shown:
+            key = digest(token)
+            how = self.how_to_write.replace("{code}", code_of(key))
+            means = Means(self.max_buttons, self.has_forms, self.rationed, how)
+            self._shown[token] = Shown(ticket, key, dialog_for(ticket.card, token, means))
+            ticket.outcome.add_done_callback(lambda _: self._shown.pop(token, None))
+        return self._shown[token]
+
+    def _page(self, shown: Shown, text: str) -> Page:
+        foot = shown.dialog.guide() + shown.ticket.card.why()
+        text = self.room.with_foot(text, foot)
+        return Page(self.title(shown.ticket), text, shown.file_url, alert=True)
+
+    async def _keep_current(self, shown: Shown, text: str) -> None:
+        """Redraw the card after each part of an answer, until the request has a whole one."""
+
+        async def redraw() -> None:
+            async with self._turn():
+                if shown.ticket.open:
+                    await self.edit(shown.message, self._page(shown, text), shown.dialog.buttons())
+
+        while await unless_closed(shown.ticket, shown.changed.wait()):
+            shown.changed.clear()
+            with contextlib.suppress(ChannelError):  # the card has to be closed all the same
+                await retrying(redraw, shown.ticket.answer)
 
     def tidy(self) -> None:
         if not self._tidying or self._tidying.done():
@@ -104,7 +134,9 @@ class CardChannel(Channel):
         ticket.reached[self.name] = self.hearing()
         await self.catch_up(card.message)
 
-    async def _deliver(self, ticket: Ticket, key: str) -> OpenCard | None:
+    async def _deliver(self, shown: Shown) -> OpenCard | None:
+        ticket, key = shown.ticket, shown.key
+
         async def listen() -> None:
             await unless_closed(ticket, self.listen())
 
@@ -116,83 +148,61 @@ class CardChannel(Channel):
                 hearing = self.hearing()
                 # If the reply is lost, the card may be in sight all the same.
                 ticket.reached[self.name] = lambda: False
-                message = await self.post(key, Page(self.title(ticket), text, url), buttons)
+                page = self._page(shown, text)
+                shown.message = await self.post(key, page, shown.dialog.buttons())
             ticket.reached[self.name] = hearing
-            return OpenCard(message, text)
+            return OpenCard(shown.message, text)
 
-        buttons = [
-            Button("Allow", True, f"allow:{ticket.token}"),
-            Button("Deny", False, f"deny:{ticket.token}"),
-        ]
         await retrying(listen, ticket.answer)
-        text, url = ticket.card.whole, ""
-        if not (self.room.holds(text) and text.startswith(ticket.card.heading)):
-            note, url = await unless_closed(ticket, self._send_whole(key, text)) or Whole()
-            text = self.room.fit(ticket.card, note)
+        room = self.room._replace(limit=self.room.limit - shown.dialog.guide_room)
+        text = ticket.card.whole
+        if not (room.holds(text) and text.startswith(ticket.card.heading)):
+            whole = await unless_closed(ticket, self._send_whole(key, text)) or Whole()
+            text, shown.file_url = room.fit(ticket.card, whole.note), whole.file_url
         return await retrying(post, ticket.answer)
 
-    async def _send_whole(self, key: str, text: str) -> Whole:
-        """This goes before the card, so that no button is in sight without it."""
-        ways, causes = [self._send_file, self._send_parts], []
-        for way in reversed(ways) if self.prefers_parts else ways:
-            try:
-                return await way(key, text)
-            except ChannelError as error:
-                causes.append(one_line(str(error), 100))
-        return Whole(
-            f"CUT, AND THE REST IS MISSING ({'; '.join(causes)}). "
-            "Read it at the local prompt, or deny."
-        )
-
-    async def _send_file(self, key: str, text: str) -> Whole:
-        name, content = file_name(key), text.encode()
-        if len(content) > MAX_FILE_BYTES:
-            raise ChannelError(f"too long for a file of {MAX_FILE_BYTES >> 20} MiB")
-        url = await self._persist(partial(self.upload, key, name, content), WHOLE_SECONDS)
-        return Whole(f"Cut to fit. Read it whole in the file {name}.", url or "")
-
-    async def _send_parts(self, key: str, text: str) -> Whole:
-        parts = self.room.split(text)
-        if parts is None:
-            raise ChannelError(f"too long for {MAX_PARTS} messages")
-        for number, part in enumerate(parts, 1):
-            page = Page(f"Request {key[:6]}, part {number} of {len(parts)}", part)
-            await self._persist(partial(self.post, f"{key}-{number}", page, ()), WHOLE_SECONDS)
-        return Whole(f"Cut to fit. Read it whole in the messages titled Request {key[:6]}.")
-
-    async def _persist(self, call: Callable[[], Awaitable[T]], seconds: float) -> T:
-        async def attempt() -> T:
-            async with self._turn():
-                return await call()
-
-        patience = asyncio.ensure_future(asyncio.sleep(seconds))
-        try:
-            return await retrying(attempt, patience)
-        finally:
-            patience.cancel()
-
-    @contextlib.asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
-        """A `Retry-After` holds for all of the channel's messages, not only the one that got it."""
-        async with self._one_at_a_time:
-            if (rest := self._quiet_until - time.monotonic()) > 0:
-                await asyncio.sleep(rest)
-            try:
-                yield
-            except Transient as error:
-                self._quiet_until = time.monotonic() + min(error.retry_after, MAX_QUIET_SECONDS)
-                raise
-
-    async def pressed(self, button: str, by: str) -> bool | None:
-        """Whether the press decided its request; None if the button is another process's."""
+    async def pressed(self, button: str, by: str, text: str = "") -> str | None:
+        """What to tell the person, if anything; None if the button is another process's."""
         verb, _, token = button.partition(":")
-        if verb not in ("allow", "deny") or not self.tickets.issued(token):
+        if not self.tickets.issued(token):
             return None
-        ticket = self.tickets.open.get(token)
-        return ticket is not None and await ticket.submit(Answer(verb == "allow", by))
+        if not (ticket := self.tickets.open.get(token)):
+            return LATE
+        shown = self._showing(ticket)
+        return await self._step(shown, partial(shown.dialog.press, verb), text, by)
+
+    async def written(self, text: str, by: str) -> str:
+        """A message that replies to no card. Returns what to tell the person, if anything."""
+        code, text = split_code(text)
+        own = {shown.key: shown for shown in self._shown.values() if shown.ticket.open}
+        own = {key: shown for key, shown in own.items() if self.name in shown.ticket.reached}
+        everyones = self._open_cards.keys() | own.keys()
+        meant = [key for key in everyones if code in ("", code_of(key))]
+        if len(meant) == 1:
+            shown = own.get(meant[0])
+            return await self._write(shown, text, by) if shown else ""
+        for shown in own.values():
+            shown.ticket.spoiled = True
+        return WHICH_CARD if own else ""
+
+    async def _write(self, shown: Shown, text: str, by: str) -> str:
+        return await self._step(shown, shown.dialog.write, text, by)
+
+    async def _step(
+        self, shown: Shown, step: Callable[[str, str], Answer | None], text: str, by: str
+    ) -> str:
+        try:
+            answer = step(text[:MAX_WRITTEN_CHARS], by)
+        except Unclear as unclear:
+            shown.ticket.spoiled = True
+            return str(unclear)
+        if answer:
+            return "" if await shown.ticket.submit(answer) else LATE
+        shown.changed.set()
+        return ""
 
     def title(self, ticket: Ticket) -> str:
-        return ASKING
+        return self._showing(ticket).dialog.title
 
     def needs_closing(self, outcome: Outcome) -> bool:
         return True
@@ -207,15 +217,3 @@ class CardChannel(Channel):
     @abstractmethod
     def hearing(self) -> Callable[[], bool]:
         """Returns a test of whether every press from now until then has been heard."""
-
-    @abstractmethod
-    async def post(self, key: str, page: Page, buttons: Sequence[Button]) -> str:
-        """Returns what `edit` needs, which is no secret. A retry has the same `key`."""
-
-    @abstractmethod
-    async def edit(self, message: str, page: Page) -> None:
-        """Replace the message with one that has no buttons."""
-
-    @abstractmethod
-    async def upload(self, key: str, name: str, content: bytes) -> str | None:
-        """Send a text file. Returns its URL if the card has to link to it."""

@@ -7,9 +7,10 @@ from .. import audit
 from ..store import ChatSettings
 from ..ticket import Tickets
 from .base import LATE
-from .cards import CardChannel
+from .cards import MAX_WRITTEN_CHARS, CardChannel
 from .switchboard import Switchboard
 
+REPLY = "reply:"
 NOT_AN_APPROVER = "You are not one of this channel's approvers. Your user id is {}."
 
 
@@ -34,17 +35,33 @@ class ChatChannel(CardChannel):
     async def check_line(self) -> None:
         await self.switchboard.check_listener()
 
-    async def deal_with(self, button: str, user: str) -> str:
+    async def deal_with(self, button: str, user: str, text: str = "") -> str:
         """For `hold_line`. Returns what to tell that user privately, if anything."""
-        text = await self.switchboard.route(button[:64], user[:64])
-        return LATE if text is None else text
+        return await self._route(button[:64], user, text)
 
-    async def _take(self, button: str, user: str) -> str | None:
-        token, by = button.partition(":")[2], f"{self.name} user {user}"
+    async def deal_with_reply(self, message: str, user: str, text: str) -> str:
+        """The same for a reply to a card. `message` is what `post` gave, and must tell apart the
+        chats that one bot may serve."""
+        return await self._route(REPLY + message[:64], user, text)
+
+    async def _route(self, target: str, user: str, text: str) -> str:
+        # In one string, which the switchboard of an older process passes on unchanged.
+        action = f"{target}\n{text[:MAX_WRITTEN_CHARS]}" if text else target
+        told = await self.switchboard.route(action, user[:64])
+        return LATE if told is None else told
+
+    async def _take(self, action: str, user: str) -> str | None:
+        target, _, text = action.partition("\n")
+        cards = (shown for shown in self._shown.values() if shown.message)
+        replied = next((shown for shown in cards if REPLY + shown.message == target), None)
+        token = replied.ticket.token if replied else target.partition(":")[2]
+        by = f"{self.name} user {user}"
         if not self.tickets.issued(token):
             return None
         if user in self._approvers:
-            return "" if await self.pressed(button, by) else LATE
+            return await (
+                self._write(replied, text, by) if replied else self.pressed(target, by, text)
+            )
         if ticket := self.tickets.open.get(token):
             audit.record("ignored", ticket.card.request.id, by=by)
         return NOT_AN_APPROVER.format(user)

@@ -134,8 +134,13 @@ class Discord(ChatChannel):
     @staticmethod
     def _message(page: Page, buttons: Sequence[Button]) -> dict[str, Any]:
         row = [
-            {"type": BUTTON, "label": label, "style": GREEN if allows else RED, "custom_id": value}
-            for label, allows, value in buttons
+            {
+                "type": BUTTON,
+                "label": label,
+                "style": GREEN if style == "allow" else RED,
+                "custom_id": value,
+            }
+            for label, style, value, _ in buttons
         ]
         return {
             "content": f"{page.title}\n```\n{_inert(page.text)}\n```",
@@ -150,7 +155,7 @@ class Discord(ChatChannel):
             message["flags"] |= SILENT
         return str((await self._call("POST", self._messages, message))["id"])
 
-    async def edit(self, message: str, page: Page) -> None:
+    async def edit(self, message: str, page: Page, buttons: Sequence[Button] = ()) -> None:
         await self._call("PATCH", f"{self._messages}/{message}", self._message(page, ()))
 
     async def upload(self, key: str, name: str, content: bytes) -> None:

@@ -15,7 +15,7 @@ import aiohttp
 from ..card import utf8_size
 from ..store import NtfySettings
 from ..ticket import Outcome, Ticket, Tickets
-from .base import LATE, ChannelError, Transient
+from .base import ChannelError, Transient
 from .cards import Button, CardChannel, file_name
 from .connection import Connection
 from .http import Http, check_status, read_body
@@ -136,9 +136,9 @@ class Ntfy(CardChannel):
         if button in self._taps or not self.tickets.issued(button.partition(":")[2]):
             return
         self._taps.append(button)
-        if await self.pressed(button, self.name) is False:
+        if told := await self.pressed(button, self.name):
             with contextlib.suppress(ChannelError):
-                await self._publish(sequence_id="late", message=LATE, priority=QUIET + 1)
+                await self._publish(sequence_id="late", message=told, priority=QUIET + 1)
 
     def title(self, ticket: Ticket) -> str:
         seconds = max(0, round(ticket.expires_at - time.time()))
@@ -152,7 +152,7 @@ class Ntfy(CardChannel):
         """The same sequence id replaces a message, so a retry does not show it twice."""
         actions = [
             {"action": "http", "label": label, "url": self._replies, "clear": True, "body": value}
-            for label, _, value in buttons
+            for label, _, value, _ in buttons
         ]
         sent = await self._publish(
             sequence_id=key,
@@ -165,8 +165,8 @@ class Ntfy(CardChannel):
         )
         return f"{key} {sent['time']}"
 
-    async def edit(self, message: str, page: Page) -> None:
-        await self.post(message.partition(" ")[0], page, ())
+    async def edit(self, message: str, page: Page, buttons: Sequence[Button] = ()) -> None:
+        await self.post(message.partition(" ")[0], page, buttons)
 
     async def upload(self, key: str, name: str, content: bytes) -> str:
         """A message of its own, which the card replaces.

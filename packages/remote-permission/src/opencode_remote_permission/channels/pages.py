@@ -1,14 +1,26 @@
 """Fits a request into a service's messages."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
-from ..card import Card, shorten
+from ..card import MARGIN, Card, shorten
+from ..notice import Notice
+from ..questions import QuestionCard
 
 MAX_PARTS = 8
 """More would bury the card, and run into the services' rate limits."""
 TITLE_ROOM = 120
 """What a service whose limit covers the title too has to set aside for it."""
+
+
+class Button(NamedTuple):
+    label: str
+    """It may be the agent's words, so it is shown literally. At most 36 characters."""
+    style: Literal["allow", "deny", "plain"]
+    value: str
+    """What it sends back: at most 64 ASCII characters, of the form VERB:TOKEN."""
+    form: str = ""
+    """If not empty, the title of a text field whose text goes with the press."""
 
 
 class Page(NamedTuple):
@@ -17,6 +29,8 @@ class Page(NamedTuple):
     title: str
     text: str
     file_url: str = ""
+    alert: bool = False
+    """It should ring even if it has no buttons: a notice, or a question to answer by typing."""
 
 
 class Room(NamedTuple):
@@ -28,10 +42,18 @@ class Room(NamedTuple):
     def holds(self, text: str) -> bool:
         return len(text) <= self.limit and self.size(text) <= self.limit
 
-    def fit(self, card: Card, note: str) -> str:
+    def fit(self, card: Card | QuestionCard | Notice, note: str) -> str:
         """The note comes first, since a notification shows only its first lines."""
         head = f"{note}\n{card.heading}\n\n".lstrip()
         return head + shorten(card.body, self.limit - self.size(head), self.size)
+
+    def with_foot(self, text: str, lines: Sequence[str]) -> str:
+        """`text`, and below it those of `lines` that there is room for."""
+        gap = "\n\n"
+        for line in lines:
+            if self.holds(longer := f"{text}{gap}{MARGIN} {line}"):
+                text, gap = longer, "\n"
+        return text
 
     def split(self, text: str) -> list[str] | None:
         """Parts that join to `text`, or None if that takes more than `MAX_PARTS`."""

@@ -130,9 +130,9 @@ class Slack(ChatChannel):
                 "action_id": label,
                 "value": value,
                 "text": {"type": "plain_text", "text": label},
-                "style": "primary" if allows else "danger",
+                "style": "primary" if style == "allow" else "danger",
             }
-            for label, allows, value in buttons
+            for label, style, value, _ in buttons
         ]
         actions = [{"type": "actions", "elements": row}] if row else []
         with _faults("bot token"):
@@ -145,7 +145,7 @@ class Slack(ChatChannel):
             )
         return f"{sent['channel']} {sent['ts']}"
 
-    async def edit(self, message: str, page: Page) -> None:
+    async def edit(self, message: str, page: Page, buttons: Sequence[Button] = ()) -> None:
         channel, _, ts = message.partition(" ")
         with _faults("bot token"):
             await self._web.chat_update(

@@ -113,7 +113,7 @@ class Telegram(ChatChannel):
         sent = await self._call("sendMessage", **message, disable_notification=not buttons)
         return str(sent["message_id"])
 
-    async def edit(self, message: str, page: Page) -> None:
+    async def edit(self, message: str, page: Page, buttons: Sequence[Button] = ()) -> None:
         await self._call("editMessageText", message_id=int(message), **self._message(page))
 
     async def upload(self, key: str, name: str, content: bytes) -> None:
