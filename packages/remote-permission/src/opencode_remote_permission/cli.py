@@ -46,7 +46,9 @@ def _describe(line: str) -> str:
         if record["event"] == "asked":
             what = f"{record['permission']} in {record['directory']}: {record['subject']}"
         else:
-            what = f"by {record['by']}" + (f": {record['cause']}" if "cause" in record else "")
+            extent = " for the session" if record.get("scope") == "session" else ""
+            words = record.get("cause") or record.get("reason")
+            what = f"by {record['by']}{extent}" + (f": {words}" if words else "")
         text = f"{time:%Y-%m-%d %H:%M:%S}  {record['id'][-8:]}  {record['event']:<9}  {what}"
     except (ValueError, KeyError, TypeError):
         text = f"a damaged record: {line.strip()}"

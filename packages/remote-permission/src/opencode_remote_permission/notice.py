@@ -1,6 +1,6 @@
 """The card that says that a turn has finished or failed."""
 
-import secrets as randomness
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +42,7 @@ class Notice:
         mask = Masker(secrets, directory).prose
         return cls(
             kind="failed" if turn.outcome == "failed" else "finished",
-            id=f"turn_{randomness.token_hex(12)}",
+            id=f"turn_{os.urandom(12).hex()}",
             session=turn.session,
             session_title=mask(turn.title),
             directory=directory,

@@ -34,6 +34,7 @@ class RemoteOptions(Options):
     webhook_secret: SecretStr | None = None
     timeout_ms: int = Field(60_000, gt=0, le=DAY_MS)
     timeout_action: Literal["deny", "allow", "ask"] = "deny"
+    question_timeout_ms: int | None = Field(None, gt=0, le=DAY_MS)
     delay_ms: int = Field(0, ge=0, le=DAY_MS // 24)
     local_prompt: bool = True
     events: tuple[Kind, ...] = get_args(Kind)

@@ -13,6 +13,7 @@ from .ticket import TIMEOUT, Answer, Outcome, Ticket
 CATCH_UP_SECONDS = 0.2
 """For an answer that is waiting in a socket to be read, before silence is taken for consent."""
 CHECK_SECONDS = 5
+FATES = {"deny": "will be denied", "allow": "may be allowed", "skip": "will go unanswered"}
 NOMINAL_SECONDS = 24 * 60 * 60
 """The `expiresAt` of a request with no timeout: receivers need a time, and expect at most a day."""
 
@@ -34,8 +35,11 @@ class Timeout:
         self, ticket: Ticket, options: RemoteOptions, channels: Sequence[Channel], scene: Scene
     ) -> None:
         self._ticket, self._channels, self._scene = ticket, channels, scene
-        self._action = options.timeout_action
+        self._action: str = options.timeout_action
         self._seconds = options.timeout_ms / 1000
+        if ticket.card.kind == "question":
+            self._action = "skip" if options.question_timeout_ms else "ask"
+            self._seconds = (options.question_timeout_ms or 0) / 1000
         self._title = f'"{one_line(ticket.card.title, 100)}"'
         self._countdown = Countdown(self._seconds, ticket.sent_at, Moment.now())
         self._in_time: set[str] = set()
@@ -56,6 +60,9 @@ class Timeout:
             )
         elif self._action == "allow":
             await self._allow()
+        elif self._action == "skip" and (card := self._ticket.card).kind == "question":
+            words = f"Nobody answered within {self._seconds:g} s. This is not the user's choice."
+            self._answer(Answer(True, TIMEOUT, answers=[[words] for _ in card.request.questions]))
 
     async def _runs_out(self) -> bool:
         ticket, countdown = self._ticket, self._countdown
@@ -71,7 +78,7 @@ class Timeout:
 
     def _warn(self) -> None:
         self._in_time = set(self._ticket.reached)
-        verb = "will be denied" if self._action == "deny" else "may be allowed"
+        verb = FATES[self._action]
         seconds = self._countdown.seconds_left
         self._scene.tell(f"Timeout in {seconds} s: {self._title} {verb}.", "warning")
 

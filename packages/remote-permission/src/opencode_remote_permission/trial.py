@@ -23,7 +23,9 @@ def test() -> None:
     """Send a request, and wait for its answer."""
     from .desk import Desk
 
-    options = configured_options(RemotePermission).model_copy(update={"timeout_action": "ask"})
+    everywhere = dict.fromkeys(("events", "webhook_events"), ("permission",))
+    options = configured_options(RemotePermission)
+    options = options.model_copy(update={"timeout_action": "ask", **everywhere})
     stored = store.usable(insecure=options.allow_insecure_http)
     options, _, warning = vetted(options, store.secrets_in(stored))
     if warning:
