@@ -121,7 +121,7 @@ def test_twenty_taps_fit_ntfys_default_limits_and_cost_one_card_each(own_home):
         assert {ntfy.tap(card, "Allow") for card in [sent[0], *sent]} == {200}
         assert [verdict.result() for verdict in verdicts] == [Allow()] * 20
         asker.ask("the next")
-        assert ntfy.messages(ntfy.topic, 21)[20]["message"].endswith("the next")
+        assert "\n\nthe next\n" in ntfy.messages(ntfy.topic, 21)[20]["message"]
 
 
 def test_ntfys_daily_quota_is_named_and_the_local_prompt_still_answers(own_home):
@@ -171,7 +171,7 @@ def test_ntfy_on_a_private_network(own_home, secure):
         use_ntfy(secure(ntfy.url))
         with Asker() as asker:
             asker.ask("make")
-            assert ntfy.messages(ntfy.topic, 1)[0]["message"].endswith("make")
+            assert "\n\nmake\n" in ntfy.messages(ntfy.topic, 1)[0]["message"]
 
 
 def test_a_webhook_on_a_private_network_and_the_step_for_an_unknown_ca(secure, monkeypatch):

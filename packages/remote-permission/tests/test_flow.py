@@ -50,14 +50,15 @@ class Bot(ChatChannel):
         return key
 
     async def edit(self, message, page, buttons=()):
-        self.sent.put(Message(self, message, page, buttons))
+        self.sent.put(Message(self, message, page, buttons, edited=True))
 
     async def upload(self, key, name, content):
         raise AssertionError("nothing here is long")
 
 
 class Message:
-    def __init__(self, bot, key, page, buttons):
+    def __init__(self, bot, key, page, buttons, edited=False):
+        self.edited = edited
         self.bot, self.key, self.title, self.text = bot, key, page.title, page.text
         self.buttons = {button.label: button.value for button in buttons}
         self.loop = asyncio.get_running_loop()
@@ -206,18 +207,18 @@ def test_a_question_times_out_if_that_is_asked_for(start):
 
 def test_a_restarted_worker_takes_over_a_questions_card(start):
     first, token = start(), "7" * 48
-    first.question(COLOUR, token=token)
+    first.question(COLOUR, COLOUR, token=token)
     card = first.next()
-    card.run(asyncio.sleep(0))
+    card.press("2. Blue")
+    assert "Now answer question 2 of 2." in first.next().text
     first.driver.plugin._lease.release()  # as a kill does, this leaves the card open
     second = start()
-    verdict = second.question(COLOUR, token=token)
-    while not (desk := second.driver.plugin._lease.desk) or not desk.carries("q"):
-        time.sleep(0.01)
-    card.bot, card.loop = desk._channels[0], desk._loop
-    card.run(card.bot.listen())
-    card.press("1. Red")
-    assert verdict.result(PATIENCE) == Answers([["Red"]])
+    verdict = second.question(COLOUR, COLOUR, token=token)
+    redrawn = second.next()
+    assert (redrawn.key, redrawn.edited) == (card.key, True)
+    assert "Now answer question 1 of 2." in redrawn.text
+    redrawn.reply("1; 2")
+    assert verdict.result(PATIENCE) == Answers([["Red"], ["Blue"]])
     assert second.next().title == "Answered by Bot user 1"
 
 

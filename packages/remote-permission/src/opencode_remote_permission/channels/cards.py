@@ -63,6 +63,8 @@ class CardChannel(MessageChannel):
         key = shown.key
         if card := self._open_cards.adopt(key):
             shown.message = card.message
+            if shown.dialog.stepwise:
+                shown.changed.set()
             ticket.spoiled = True  # a Deny may have been pressed while no worker listened
             with contextlib.suppress(Transient):  # the card has to be closed all the same
                 await retrying(partial(self._take_over, ticket, card), ticket.answer)

@@ -29,6 +29,8 @@ class Dialog(ABC):
     title: ClassVar[str]
     guide_room: ClassVar[int]
     """How much of a message is kept for `guide`, even if the request must be cut for that."""
+    stepwise = False
+    """An answer may come in parts, which the card shows and a restarted worker has forgotten."""
 
     def __init__(self, token: str, means: Means) -> None:
         self._token, self._means = token, means
@@ -100,6 +102,7 @@ class QuestionDialog(Dialog):
     def __init__(self, card: QuestionCard, token: str, means: Means) -> None:
         super().__init__(token, means)
         self._questions = card.request.questions
+        self.stepwise = len(self._questions) > 1 or self._questions[0].multiple
         self._answers: dict[int, list[str]] = {}
         self._ticked: list[set[int]] = [set() for _ in self._questions]
 
