@@ -10,9 +10,13 @@ from typing import Any
 
 from aiohttp import web
 
-from .service import Card, Service, utf16
+from .service import ANSWER_SECONDS, Card, Form, Service, utf16
 
 DISPATCH, HEARTBEAT, IDENTIFY, RESUME, HELLO, HEARTBEAT_ACK = 0, 1, 2, 6, 10, 11
+PRESS, SUBMISSION = 3, 5
+DEFERRED_UPDATE, MODAL = 6, 9
+ROW, BUTTON, TEXT_INPUT, LABEL = 1, 2, 4, 18
+EPHEMERAL, SILENT = 1 << 6, 1 << 12
 BOT = {"id": "42", "username": "bot", "discriminator": "0", "avatar": None, "bot": True}
 
 
@@ -23,7 +27,7 @@ class Discord(Service):
         super().__init__()
         self._sequence = itertools.count(1)
         self._streams: dict[int, Any] = {}
-        self._presses: dict[str, tuple[str, asyncio.Event]] = {}
+        self._presses: dict[str, tuple[str, int, asyncio.Event]] = {}
 
     @property
     def settings(self) -> dict[str, str]:
@@ -37,15 +41,25 @@ class Discord(Service):
         text = json.dumps({"op": op, "d": data, **numbered}).encode()
         await socket.send_bytes(stream.compress(text) + stream.flush(zlib.Z_SYNC_FLUSH))
 
-    async def deliver(self, button: str, user: str) -> bool:
+    async def deliver(self, button: Any, user: str) -> bool:
+        return await self._interact(PRESS, {"custom_id": button, "component_type": BUTTON}, user)
+
+    async def deliver_form(self, form: Form, text: str, user: str) -> bool:
+        [label] = form.definition["components"]
+        entry = {"type": TEXT_INPUT, "custom_id": label["component"]["custom_id"], "value": text}
+        filled = [{"type": LABEL, "id": 1, "component": entry | {"id": 2}}]
+        data = {"custom_id": form.definition["custom_id"], "components": filled}
+        return await self._interact(SUBMISSION, data, user)
+
+    async def _interact(self, kind: int, data: Any, user: str) -> bool:
         token, answered = secrets.token_hex(8), asyncio.Event()
-        self._presses[token] = user, answered
-        press = {"type": 3, "id": "9", "application_id": "42", "token": token}
-        press |= {"member": {"user": {"id": user}}, "data": {"custom_id": button}}
+        self._presses[token] = user, kind, answered
+        press = {"type": kind, "id": "9", "application_id": "42", "token": token}
+        press |= {"member": {"user": {"id": user}}, "data": data}
         try:
             for socket in self.sockets:
                 await self._send(socket, DISPATCH, press, "INTERACTION_CREATE")
-            await asyncio.wait_for(answered.wait(), 3 * bool(self.sockets))
+            await asyncio.wait_for(answered.wait(), ANSWER_SECONDS * bool(self.sockets))
         except (TimeoutError, ConnectionError):
             return False
         return True
@@ -62,6 +76,8 @@ class Discord(Service):
                     await self._send(socket, HEARTBEAT_ACK, None)
                 elif self.revoked:
                     await socket.close(code=4004)
+                elif json.loads(message.data)["d"].get("intents"):
+                    await socket.close(code=4014)  # this bot has been granted none
                 elif op in (IDENTIFY, RESUME):
                     self.logins += 1
                     self.faults += ["a second session would answer each press too"] * bool(
@@ -100,15 +116,53 @@ class Discord(Service):
             return self._file(await request.post())
         body = await request.json()
         if parts[0] == "interactions":
-            self._presses[parts[2]][1].set()
-            return web.Response(status=204)
+            return self._callback(parts[2], body)
         if parts[0] == "webhooks":
-            self.check(body["flags"] == 64, "a note to one user is ephemeral")
-            self.whispers.append((self._presses[parts[2]][0], body["content"]))
+            user, _, answered = self._presses[parts[2]]
+            self.check(answered.is_set(), "a follow-up comes after the acknowledgement")
+            self._whisper(user, body)
             return web.json_response({})
         if self.is_throttled():
             return web.json_response({"retry_after": 1.0}, status=429, headers={"Retry-After": "1"})
         return self._message(parts[3:], body)
+
+    def _callback(self, token: str, body: Any) -> web.Response:
+        user, kind, answered = self._presses[token]
+        self.check(not answered.is_set(), "an interaction is acknowledged once")
+        if body["type"] == MODAL:
+            self.check(kind == PRESS, "a modal cannot answer a modal")
+            self._open_modal(user, body["data"])
+        else:
+            self.check(body["type"] == DEFERRED_UPDATE, "an acknowledgement changes nothing")
+        answered.set()
+        return web.Response(status=204)
+
+    def _whisper(self, user: str, body: Any) -> None:
+        self.check(body["flags"] & EPHEMERAL, "a note to one user is ephemeral")
+        self.check(body["allowed_mentions"] == {"parse": []}, "nobody is pinged")
+        self.whispers.append((user, body["content"]))
+
+    def _open_modal(self, user: str, modal: Any) -> None:
+        [label] = modal["components"]
+        field = label["component"]
+        self.check((label["type"], field["type"]) == (LABEL, TEXT_INPUT), "a field is in a label")
+        self.check(field["style"] in (1, 2) and field["custom_id"], "a field has a style and an id")
+        self.check(0 < len(modal["custom_id"]) <= 100, "an id has 100 characters")
+        for text in (modal["title"], label["label"]):
+            self.check(0 < utf16(text) <= 45, "a modal's title and label have 45 characters")
+        self.forms.append(Form(user, label["label"], modal))
+
+    def _buttons(self, rows: Any) -> dict[str, str]:
+        self.check(len(rows) <= 5, "a message has at most five rows")
+        for row in rows:
+            self.check(row["type"] == ROW and 0 < len(row["components"]) <= 5, "five in a row")
+        buttons = [button for row in rows for button in row["components"]]
+        self.check(len({each["custom_id"] for each in buttons}) == len(buttons), "ids are unique")
+        for button in buttons:
+            self.check(0 < utf16(button["label"]) <= 80, "a label has 80 characters")
+            self.check(0 < utf16(button["custom_id"]) <= 100, "an id has 100 characters")
+            self.check(button["style"] in (1, 2, 3, 4), "only these styles send a press")
+        return {button["label"]: button["custom_id"] for button in buttons}
 
     def _file(self, form: Any) -> web.Response:
         if not self.takes_files:
@@ -126,14 +180,10 @@ class Discord(Service):
         self.check(body["allowed_mentions"] == {"parse": []}, "nobody is pinged")
         self.check(text.count("``") == 2 and text.endswith("\n```"), "a request stays in its block")
         self.check(len(body.get("nonce", "")) <= 25, "a nonce has at most 25 characters")
-        self.check(all(row["components"] for row in body["components"]), "no row is empty")
-        buttons = {
-            b["label"]: b["custom_id"] for row in body["components"] for b in row["components"]
-        }
-        self.check(all(len(value) <= 100 for value in buttons.values()), "an id has 100 characters")
+        buttons = self._buttons(body["components"])
         if existing:
-            card = self.cards[int(existing[0]) - 1]
-            card.text, card.buttons = text, buttons
+            self.check(not body["flags"] & SILENT, "an edit cannot set this flag")
+            self.cards[int(existing[0]) - 1].replace(text, buttons)
         else:
-            self.cards.append(Card(text, buttons))
+            self.cards.append(Card(text, buttons, bool(body["flags"] & SILENT)))
         return web.json_response({"id": str(len(self.cards))})

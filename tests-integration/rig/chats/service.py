@@ -13,6 +13,8 @@ from ..processes import free_port
 from ..waiting import PATIENCE, wait
 
 APPROVER = "1001"
+ANSWER_SECONDS = 3
+"""How long Slack and Discord wait for an acknowledgement, or for a form."""
 
 
 def utf16(text: str) -> int:
@@ -22,11 +24,25 @@ def utf16(text: str) -> int:
 @dataclass
 class Card:
     text: str
-    buttons: dict[str, str]
-    first_buttons: dict[str, str] = field(init=False)
+    buttons: dict[str, Any]
+    """By label, what the service sends for a press."""
+    silent: bool = False
+    last_buttons: dict[str, Any] = field(init=False)
+    """What a stale screen shows once the card has lost its buttons."""
 
     def __post_init__(self) -> None:
-        self.first_buttons = self.buttons
+        self.last_buttons = self.buttons
+
+    def replace(self, text: str, buttons: dict[str, Any]) -> None:
+        self.last_buttons = buttons or self.last_buttons
+        self.text, self.buttons = text, buttons
+
+
+@dataclass
+class Form:
+    user: str
+    label: str
+    definition: Any
 
 
 class Service:
@@ -43,6 +59,7 @@ class Service:
         self.takes_files = True
         self.whispers: list[tuple[str, str]] = []
         """What was said to one user alone."""
+        self.forms: list[Form] = []
         self.faults: list[str] = []
         self.revoked = False
         self.logins = 0
@@ -99,7 +116,22 @@ class Service:
 
     def press(self, card: Card, label: str, user: str = APPROVER) -> bool:
         """Whether the service had a line to pass it on. A stale screen still has the buttons."""
-        return self._run(self.deliver(card.first_buttons[label], user))
+        return self._run(self.deliver(card.last_buttons[label], user))
+
+    def open_form(self, card: Card, label: str, user: str = APPROVER) -> Form:
+        before = len(self.forms)
+        self.press(card, label, user)
+        if not wait(lambda: self.forms[before:]):
+            raise TimeoutError(f"{label!r} opened no form; faults: {self.faults}")
+        return self.forms[before]
+
+    def submit(self, form: Form, text: str, user: str = APPROVER) -> bool:
+        """Whether it was acknowledged in time."""
+        return self._run(self.deliver_form(form, text, user))
+
+    def write(self, card: Card, label: str, text: str, user: str = APPROVER) -> bool:
+        """Send text in the service's way. `label` is the form's button, where there is one."""
+        return self.submit(self.open_form(card, label), text, user)
 
     def drop(self) -> None:
         """Break the connections on which presses are passed."""
@@ -118,5 +150,8 @@ class Service:
     async def handle(self, request: web.Request) -> web.StreamResponse:
         raise NotImplementedError
 
-    async def deliver(self, button: str, user: str) -> bool:
+    async def deliver(self, button: Any, user: str) -> bool:
+        raise NotImplementedError
+
+    async def deliver_form(self, form: Form, text: str, user: str) -> bool:
         raise NotImplementedError

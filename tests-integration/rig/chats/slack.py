@@ -4,11 +4,12 @@ import asyncio
 import json
 import random
 import secrets
+import time
 from typing import Any
 
 from aiohttp import web
 
-from .service import Card, Service
+from .service import ANSWER_SECONDS, Card, Form, Service, utf16
 
 
 class Slack(Service):
@@ -16,7 +17,9 @@ class Slack(Service):
 
     def __init__(self) -> None:
         super().__init__()
+        self.triggers_expire = False
         self._acknowledged: dict[str, asyncio.Event] = {}
+        self._triggers: dict[str, tuple[str, float]] = {}
         self._announced: dict[str, tuple[str, int]] = {}
         self._uploads: dict[str, bytes] = {}
 
@@ -28,17 +31,28 @@ class Slack(Service):
             "channel": "C1",
         }
 
-    async def deliver(self, button: str, user: str) -> bool:
+    async def deliver(self, button: Any, user: str) -> bool:
+        trigger = secrets.token_hex(8)
+        self._triggers[trigger] = user, time.monotonic() + ANSWER_SECONDS
+        payload = {"type": "block_actions", "user": {"id": user}, "channel": {"id": "C1"}}
+        return await self._send(payload | {"trigger_id": trigger, "actions": [button]})
+
+    async def deliver_form(self, form: Form, text: str, user: str) -> bool:
+        """A submission names no channel and no message."""
+        [block] = form.definition["blocks"]
+        entry = {block["element"]["action_id"]: {"type": "plain_text_input", "value": text}}
+        view = form.definition | {"state": {"values": {block["block_id"]: entry}}}
+        return await self._send({"type": "view_submission", "user": {"id": user}, "view": view})
+
+    async def _send(self, payload: Any) -> bool:
         if not self.sockets:
             return False
-        payload = {"type": "block_actions", "user": {"id": user}, "channel": {"id": "C1"}}
-        payload["actions"] = [{"type": "button", "value": button}]
         envelope = secrets.token_hex(8)
         acknowledged = self._acknowledged[envelope] = asyncio.Event()
         message = {"type": "interactive", "envelope_id": envelope, "payload": payload}
         try:
             await random.choice(self.sockets).send_json(message)
-            await asyncio.wait_for(acknowledged.wait(), 3)
+            await asyncio.wait_for(acknowledged.wait(), ANSWER_SECONDS)
         except (TimeoutError, ConnectionError):
             return False
         return True
@@ -72,6 +86,10 @@ class Slack(Service):
         if method.startswith("files."):
             return web.json_response(self._file(method, {**request.query, **await request.post()}))
         body = await request.json()
+        if method == "views.open":
+            return web.json_response(self._open_view(body["trigger_id"], body["view"]))
+        self.check(body["channel"] == "C1", "a message needs its channel")
+        self.check(not set("<>") & set(body["text"]), "a message's text has no mention or link")
         if method == "chat.postEphemeral":
             self.whispers.append((body["user"], body["text"]))
             return web.json_response({"ok": True})
@@ -82,8 +100,7 @@ class Slack(Service):
         if method == "chat.postMessage":
             self.cards.append(Card(text, buttons))
         else:
-            card = self.cards[int(body["ts"]) - 1]
-            card.text, card.buttons = text, buttons
+            self.cards[int(body["ts"]) - 1].replace(text, buttons)
         return web.json_response({"ok": True, "channel": "C1", "ts": str(len(self.cards))})
 
     def _file(self, method: str, fields: Any) -> dict[str, Any]:
@@ -101,19 +118,48 @@ class Slack(Service):
         self.keep_file(name, content, 1 << 30)
         return {"ok": True, "files": [file]}
 
-    def _read(self, body: Any) -> tuple[str, dict[str, str]]:
-        self.check(not set("<@*`") & set(body["text"]), "the notification's text has no markup")
+    def _plain(self, text: Any, limit: int) -> str:
+        self.check(text["type"] == "plain_text" and text["emoji"] is False, "a label is literal")
+        self.check(0 < utf16(text["text"]) <= limit, f"this label has at most {limit} characters")
+        return text["text"]
+
+    def _open_view(self, trigger: str, view: Any) -> dict[str, Any]:
+        """This needs no scope. A trigger works once."""
+        user, expiry = self._triggers.pop(trigger, ("", 0))
+        if self.triggers_expire or time.monotonic() > expiry:
+            return {"ok": False, "error": "expired_trigger_id"}
+        self.check(view["type"] == "modal" and "submit" in view, "an input needs a submit button")
+        self._plain(view["title"], 24)
+        self._plain(view["submit"], 24)
+        self.check(len(view["private_metadata"]) <= 3000, "metadata has 3,000 characters")
+        [block] = view["blocks"]
+        kinds = block["type"], block["element"]["type"]
+        self.check(kinds == ("input", "plain_text_input"), "a form has one plain text field")
+        self.forms.append(Form(user, self._plain(block["label"], 2000), view))
+        return {"ok": True, "view": view}
+
+    def _buttons(self, elements: Any) -> dict[str, Any]:
+        self.check(len(elements) <= 25, "an actions block has at most 25 elements")
+        ids = {element["action_id"] for element in elements}
+        self.check(len(ids) == len(elements), "an action's id is unique in its block")
+        for element in elements:
+            self.check(len(element["action_id"]) <= 255, "an action's id has 255 characters")
+            self.check(len(element["value"]) <= 2000, "a value has 2,000 characters")
+            self.check(element.get("style", "primary") in ("primary", "danger"), "two styles")
+        return {self._plain(element["text"], 75): element for element in elements}
+
+    def _read(self, body: Any) -> tuple[str, dict[str, Any]]:
+        self.check(len(body["blocks"]) <= 50, "a message has at most 50 blocks")
         texts, buttons = [], {}
         for block in body["blocks"]:
             self.check(block["type"] in ("rich_text", "actions"), "no block is parsed for markup")
             self.check(block["elements"], "no block is empty")
+            if block["type"] == "actions":
+                buttons |= self._buttons(block["elements"])
+                continue
             for element in block["elements"]:
-                if element["type"] == "button":
-                    self.check(len(element["value"]) <= 2000, "a value has 2,000 characters")
-                    buttons[element["text"]["text"]] = element["value"]
-                else:
-                    [part] = element["elements"]
-                    self.check(part["type"] == "text", "rich text holds no mention")
-                    self.check(0 < len(part["text"]) <= 3000, "a text has 3,000 characters")
-                    texts.append(part["text"])
+                [part] = element["elements"]
+                self.check(part["type"] == "text", "rich text holds no mention")
+                self.check(0 < len(part["text"]) <= 3000, "a text has 3,000 characters")
+                texts.append(part["text"])
         return "\n".join(texts), buttons
