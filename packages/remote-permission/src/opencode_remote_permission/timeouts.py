@@ -121,7 +121,7 @@ class Timeout:
         if self._countdown.interrupted:
             return "the machine or the plugin was paused during the wait"
         if ticket.spoiled:
-            return "an answer came that was not understood"
+            return "an answer was left unfinished, or was not understood"
         if not self._listening():
             return "its card was not delivered"
         for channel in self._listening():

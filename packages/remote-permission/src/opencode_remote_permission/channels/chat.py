@@ -1,5 +1,6 @@
 """What Slack, Discord and Telegram share: a bot, its approvers, and one listener a machine."""
 
+import asyncio
 from abc import abstractmethod
 from collections.abc import Callable
 
@@ -10,7 +11,9 @@ from .base import LATE
 from .cards import MAX_WRITTEN_CHARS, CardChannel
 from .switchboard import Switchboard
 
-REPLY = "reply:"
+REPLY, FORM = "reply:", "form:"
+FORM_SECONDS = 1
+"""How long a card's process has to refuse a form, which must be open 3 s after the press."""
 NOT_AN_APPROVER = "You are not one of this channel's approvers. Your user id is {}."
 
 
@@ -44,6 +47,20 @@ class ChatChannel(CardChannel):
         chats that one bot may serve."""
         return await self._route(REPLY + message[:64], user, text)
 
+    async def refusal_of_form(self, button: str, user: str) -> str:
+        """What to tell the user instead of opening that button's form, if anything."""
+        asking = asyncio.ensure_future(self._route(FORM + button[:64], user, ""))
+        try:
+            return await asyncio.wait_for(asyncio.shield(asking), FORM_SECONDS)
+        except TimeoutError:  # the card's process still judges what is submitted
+            return "" if user in self._approvers else NOT_AN_APPROVER.format(user)
+
+    def _start_writing(self, token: str) -> str:
+        if not (ticket := self.tickets.open.get(token)):
+            return LATE
+        ticket.spoiled = True  # a timeout must not allow while a reason to deny is being typed
+        return ""
+
     async def _route(self, target: str, user: str, text: str) -> str:
         # In one string, which the switchboard of an older process passes on unchanged.
         action = f"{target}\n{text[:MAX_WRITTEN_CHARS]}" if text else target
@@ -51,7 +68,7 @@ class ChatChannel(CardChannel):
         return LATE if told is None else told
 
     async def _take(self, action: str, user: str) -> str | None:
-        target, _, text = action.partition("\n")
+        target, _, text = action.removeprefix(FORM).partition("\n")
         cards = (shown for shown in self._shown.values() if shown.message)
         replied = next((shown for shown in cards if REPLY + shown.message == target), None)
         token = replied.ticket.token if replied else target.partition(":")[2]
@@ -59,6 +76,8 @@ class ChatChannel(CardChannel):
         if not self.tickets.issued(token):
             return None
         if user in self._approvers:
+            if action.startswith(FORM):
+                return self._start_writing(token)
             return await (
                 self._write(replied, text, by) if replied else self.pressed(target, by, text)
             )
