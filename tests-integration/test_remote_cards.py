@@ -201,7 +201,7 @@ def test_setup_telegram_finds_the_chat_again(own_home):
                 assert setup.communicate()[0].endswith("It works.\n")
             found = store.load().telegram
             assert (found.chat, found.approvers) == ("-100200", (APPROVER,))
-            assert telegram.allowed_updates == ["callback_query"]
+            assert telegram.allowed_updates == ["message", "callback_query"]
 
 
 def records(state=None):

@@ -14,7 +14,7 @@ from .service import ANSWER_SECONDS, Card, Form, Service, utf16
 
 DISPATCH, HEARTBEAT, IDENTIFY, RESUME, HELLO, HEARTBEAT_ACK = 0, 1, 2, 6, 10, 11
 PRESS, SUBMISSION = 3, 5
-DEFERRED_UPDATE, MODAL = 6, 9
+MESSAGE, DEFERRED_UPDATE, MODAL = 4, 6, 9
 ROW, BUTTON, TEXT_INPUT, LABEL = 1, 2, 4, 18
 EPHEMERAL, SILENT = 1 << 6, 1 << 12
 BOT = {"id": "42", "username": "bot", "discriminator": "0", "avatar": None, "bot": True}
@@ -132,6 +132,8 @@ class Discord(Service):
         if body["type"] == MODAL:
             self.check(kind == PRESS, "a modal cannot answer a modal")
             self._open_modal(user, body["data"])
+        elif body["type"] == MESSAGE:
+            self._whisper(user, body["data"])
         else:
             self.check(body["type"] == DEFERRED_UPDATE, "an acknowledgement changes nothing")
         answered.set()

@@ -85,7 +85,9 @@ class Telegram(Service):
             return web.json_response({"ok": True, "result": True})
         self.check("parse_mode" not in body, "no markup is parsed")
         if "reply_parameters" in body:
-            self.whispers.append((self._writers[body["reply_parameters"]["message_id"]], body["text"]))
+            self.whispers.append(
+                (self._writers[body["reply_parameters"]["message_id"]], body["text"])
+            )
             return web.json_response({"ok": True, "result": {"message_id": 0}})
         if self.is_throttled():
             return _error(429, "Too Many Requests", parameters={"retry_after": 1})

@@ -5,29 +5,22 @@ import contextlib
 import importlib
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from typing import Any
 
 from ..store import DiscordSettings
 from ..ticket import Tickets
+from . import discord_components as components
 from .base import ChannelError, Transient
-from .cards import Button
-from .chat import ChatChannel, utf16_size
+from .chat import ChatChannel
 from .http import CALL_SECONDS, Http, check_status, extra_trust, form, proxy_for, read_body
-from .pages import TITLE_ROOM, Page, Room
+from .pages import Button, Page
 
-MAX_CONTENT = 2000
 SPARE_LOGINS = 100
 """Discord resets the token of a bot that logs in more than 1,000 times a day."""
-COMPONENT_INTERACTION, DEFERRED_UPDATE = 3, 6
-ROW, BUTTON, GREEN, RED = 1, 2, 3, 4
-NO_EMBEDS, EPHEMERAL, SILENT = 1 << 2, 1 << 6, 1 << 12
+PRESS, SUBMISSION = 3, 5
+MESSAGE, DEFERRED_UPDATE, MODAL = 4, 6, 9
 BAD_TOKEN = 4004
-
-
-def _inert(text: str) -> str:
-    """A zero-width space after each backtick, so that no text can close its code block."""
-    return text.replace("`", "`\u200b")
 
 
 def _once(key: str) -> dict[str, Any]:
@@ -37,7 +30,9 @@ def _once(key: str) -> dict[str, Any]:
 
 class Discord(ChatChannel):
     name = "Discord"
-    room = Room(MAX_CONTENT - TITLE_ROOM, lambda text: utf16_size(_inert(text)))
+    room = components.ROOM
+    max_buttons = components.MAX_ROWS * components.PER_ROW
+    has_forms = True
 
     def __init__(self, settings: DiscordSettings, tickets: Tickets) -> None:
         self._token = settings.token.get_secret_value()
@@ -90,11 +85,9 @@ class Discord(ChatChannel):
         )
 
         async def received(event: hikari.ShardPayloadEvent) -> None:
-            if (
-                event.name == "INTERACTION_CREATE"
-                and event.payload["type"] == COMPONENT_INTERACTION
-            ):
-                await self._pressed(event.payload)
+            if event.name == "INTERACTION_CREATE":
+                with contextlib.suppress(ChannelError):  # Discord shows the user that it failed
+                    await self._received(event.payload)
 
         async def moved(event: hikari.ShardStateEvent) -> None:
             """hikari resumes by itself, and Discord then replays what was missed."""
@@ -117,49 +110,45 @@ class Discord(ChatChannel):
             with contextlib.suppress(hikari.HikariError):
                 await bot.close()
 
-    async def _pressed(self, press: Any) -> None:
-        user = press.get("member", press)["user"]["id"]
-        callback = f"/interactions/{press['id']}/{press['token']}/callback"
-        # Discord wants this within 3 s. The press counts even if it fails.
-        acknowledged = asyncio.ensure_future(
-            self._call("POST", callback, {"type": DEFERRED_UPDATE})
-        )
-        text = await self.deal_with(press["data"]["custom_id"], user)
-        with contextlib.suppress(ChannelError):
-            await acknowledged
-            if text:
-                follow_up = f"/webhooks/{press['application_id']}/{press['token']}"
-                await self._call("POST", follow_up, {"content": text, "flags": EPHEMERAL})
+    async def _received(self, interaction: Any) -> None:
+        user = interaction.get("member", interaction)["user"]["id"]
+        if interaction["type"] == SUBMISSION:
+            value, text = components.submitted(interaction["data"])
+            await self._acknowledge(interaction, self.deal_with(value, user, text))
+        elif interaction["type"] == PRESS:
+            value, title = components.pressed(interaction["data"])
+            if not title:
+                await self._acknowledge(interaction, self.deal_with(value, user))
+            elif refusal := await self.refusal_of_form(value, user):
+                await self._respond(interaction, MESSAGE, components.private_note(refusal))
+            else:
+                await self._respond(interaction, MODAL, components.form(title, value))
 
-    @staticmethod
-    def _message(page: Page, buttons: Sequence[Button]) -> dict[str, Any]:
-        row = [
-            {
-                "type": BUTTON,
-                "label": label,
-                "style": GREEN if style == "allow" else RED,
-                "custom_id": value,
-            }
-            for label, style, value, _ in buttons
-        ]
-        return {
-            "content": f"{page.title}\n```\n{_inert(page.text)}\n```",
-            "components": [{"type": ROW, "components": row}] if row else [],
-            "allowed_mentions": {"parse": []},
-            "flags": NO_EMBEDS,
-        }
+    async def _respond(self, interaction: Any, kind: int, data: Any = None) -> None:
+        """Discord takes one response, within 3 s, so a form cannot follow an acknowledgement."""
+        callback = f"/interactions/{interaction['id']}/{interaction['token']}/callback"
+        await self._call("POST", callback, {"type": kind} | ({"data": data} if data else {}))
+
+    async def _acknowledge(self, interaction: Any, dealing: Awaitable[str]) -> None:
+        """The answer counts even if the acknowledgement fails."""
+        acknowledged = asyncio.ensure_future(self._respond(interaction, DEFERRED_UPDATE))
+        note = await dealing
+        await acknowledged
+        if note:
+            follow_up = f"/webhooks/{interaction['application_id']}/{interaction['token']}"
+            await self._call("POST", follow_up, components.private_note(note))
 
     async def post(self, key: str, page: Page, buttons: Sequence[Button]) -> str:
-        message = self._message(page, buttons) | _once(key)
-        if not buttons:
-            message["flags"] |= SILENT
+        message = components.message(page, buttons) | _once(key)
+        if not (buttons or page.alert):
+            message["flags"] |= components.SILENT
         return str((await self._call("POST", self._messages, message))["id"])
 
     async def edit(self, message: str, page: Page, buttons: Sequence[Button] = ()) -> None:
-        await self._call("PATCH", f"{self._messages}/{message}", self._message(page, ()))
+        await self._call("PATCH", f"{self._messages}/{message}", components.message(page, buttons))
 
     async def upload(self, key: str, name: str, content: bytes) -> None:
-        message = {"attachments": [{"id": 0, "filename": name}], "flags": SILENT}
+        message = {"attachments": [{"id": 0, "filename": name}], "flags": components.SILENT}
         fields = {"payload_json": json.dumps(message | _once(f"{key}-file"))}
         await self._call("POST", self._messages, data=form(fields, "files[0]", name, content))
 

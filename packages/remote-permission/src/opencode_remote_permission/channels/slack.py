@@ -15,8 +15,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from ..store import SlackSettings
 from ..ticket import Tickets
+from . import slack_blocks as blocks
 from .base import ChannelError, Transient
-from .cards import Button
 from .chat import ChatChannel, utf16_size
 from .http import (
     BAD_TLS,
@@ -28,9 +28,10 @@ from .http import (
     proxy_for,
     retry_after,
 )
-from .pages import Page, Room
+from .pages import Button, Page, Room
 
 MAX_TEXT = 3000
+NO_FORM = "The form did not open ({}). Press the button again."
 BAD_TOKEN = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
 PASSING = {"internal_error", "fatal_error", "request_timeout", "service_unavailable", "ratelimited"}
 # The SDK's own messages quote URLs with tickets in them.
@@ -61,17 +62,11 @@ def _faults(token: str) -> Iterator[None]:
         raise Transient(f"unreachable ({type(error).__name__})") from None
 
 
-def _literal(kind: str, text: str) -> dict[str, Any]:
-    """Rich text, since Slack finds no mention, link or markup in its plain elements."""
-    return {
-        "type": "rich_text",
-        "elements": [{"type": kind, "elements": [{"type": "text", "text": text}]}],
-    }
-
-
 class Slack(ChatChannel):
     name = "Slack"
     room = Room(MAX_TEXT, utf16_size)
+    max_buttons = 4 * blocks.PER_BLOCK
+    has_forms = True
     prefers_parts = True  # Slack shows a file only some time after it has taken it
 
     def __init__(self, settings: SlackSettings, tickets: Tickets) -> None:
@@ -108,49 +103,47 @@ class Slack(ChatChannel):
     async def _received(self, socket: Any, request: SocketModeRequest) -> None:
         await socket.send_socket_mode_response({"envelope_id": request.envelope_id})  # within 3 s
         payload = request.payload
-        if payload.get("type") != "block_actions":
+        if payload.get("type") == "block_actions":
+            channel, note = payload["channel"]["id"], await self._pressed(payload)
+        elif payload.get("type") == "view_submission":
+            channel, value, text = blocks.submitted(payload["view"])
+            note = await self.deal_with(value, payload["user"]["id"], text)
+        else:
             return
-        user = payload["user"]["id"]
-        if text := await self.deal_with(payload["actions"][0].get("value", ""), user):
+        if note:
             await self._web.chat_postEphemeral(
-                channel=payload["channel"]["id"], user=user, text=text
+                channel=channel, user=payload["user"]["id"], text=blocks.escaped(note)
             )
 
-    @staticmethod
-    def _blocks(page: Page) -> list[dict[str, Any]]:
-        return [
-            _literal("rich_text_section", page.title),
-            _literal("rich_text_preformatted", page.text),
-        ]
+    async def _pressed(self, press: Any) -> str:
+        action, user = press["actions"][0], press["user"]["id"]
+        value, title = action.get("value", ""), blocks.form_title(action)
+        if not title:
+            return await self.deal_with(value, user)
+        if refusal := await self.refusal_of_form(value, user):
+            return refusal
+        view = blocks.form(title, value, press["channel"]["id"])
+        try:
+            with _faults("bot token"):
+                await self._web.views_open(trigger_id=press["trigger_id"], view=view)
+        except ChannelError as error:
+            return NO_FORM.format(error)
+        return ""
 
     async def post(self, key: str, page: Page, buttons: Sequence[Button]) -> str:
-        row = [
-            {
-                "type": "button",
-                "action_id": label,
-                "value": value,
-                "text": {"type": "plain_text", "text": label},
-                "style": "primary" if style == "allow" else "danger",
-            }
-            for label, style, value, _ in buttons
-        ]
-        actions = [{"type": "actions", "elements": row}] if row else []
         with _faults("bot token"):
             sent = await self._web.chat_postMessage(
                 channel=self._channel,
-                text=page.title,
-                blocks=[*self._blocks(page), *actions],
                 unfurl_links=False,
                 unfurl_media=False,
+                **blocks.message(page, buttons),
             )
         return f"{sent['channel']} {sent['ts']}"
 
     async def edit(self, message: str, page: Page, buttons: Sequence[Button] = ()) -> None:
         channel, _, ts = message.partition(" ")
         with _faults("bot token"):
-            await self._web.chat_update(
-                channel=channel, ts=ts, text=page.title, blocks=self._blocks(page)
-            )
+            await self._web.chat_update(channel=channel, ts=ts, **blocks.message(page, buttons))
 
     async def upload(self, key: str, name: str, content: bytes) -> None:
         with _faults("bot token"):

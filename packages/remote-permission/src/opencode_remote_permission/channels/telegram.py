@@ -3,21 +3,28 @@
 import asyncio
 import contextlib
 import json
+import re
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..store import TelegramSettings
 from ..ticket import Tickets
 from .base import ChannelError, Transient
-from .cards import Button
 from .chat import ChatChannel, utf16_size
 from .http import Http, check_status, form, read_body
-from .pages import TITLE_ROOM, Page, Room
+from .labels import clip, rows
+from .pages import TITLE_ROOM, Button, Page, Room
 
 MAX_TEXT = 4096
 POLL_SECONDS = 25
-MAX_UPDATES_BYTES = 4 << 20
-"""Each of up to 100 updates repeats its whole card."""
+MAX_UPDATES, MAX_UPDATES_BYTES = 25, 4 << 20
+"""An update repeats its whole card beside a reply, with up to 12 bytes for a character."""
+UPDATES = ["message", "callback_query"]
+MAX_ALERT = 200
+PER_ROW, ROW_WIDTH = 4, 36
+"""A row's buttons are equally wide, and a phone shows about this many characters across."""
+ONLY_TEXT = "Only text counts as an answer. Reply to the card again in words, or press a button."
 
 
 class Bot:
@@ -53,7 +60,7 @@ async def find_chat(
     """
     async with contextlib.AsyncExitStack() as resources:
         bot = Bot(server, token, resources)
-        query = {"allowed_updates": ["message", "callback_query"], "offset": 0}
+        query = {"allowed_updates": UPDATES, "offset": 0}
         await bot.call("getUpdates", **query, timeout=0)
         ready()
         while True:
@@ -64,57 +71,103 @@ async def find_chat(
             await asyncio.sleep(1)
 
 
+def _card_id(message: Any) -> str:
+    """A message's id is unique only in its chat, and anyone can open a chat with the bot."""
+    return f"{message['chat']['id']} {message['message_id']}"
+
+
+def content(page: Page, buttons: Sequence[Button]) -> dict[str, Any]:
+    """Telegram finds no mention, command or link inside a `pre` or `code` entity."""
+    size = utf16_size(page.text)
+    title = clip(page.title, MAX_TEXT - size - 1)
+    entities = [{"type": "pre", "offset": utf16_size(title) + 1, "length": size}]
+    if re.search(r"[@/#$]|\.\w", title):  # it may name who answered elsewhere, in their own words
+        entities.insert(0, {"type": "code", "offset": 0, "length": utf16_size(title)})
+    keyboard = [
+        [{"text": button.label, "callback_data": button.value} for button in row]
+        for row in rows(buttons, PER_ROW, ROW_WIDTH)
+    ]
+    return {
+        "text": f"{title}\n{page.text}",
+        "entities": entities,
+        "link_preview_options": {"is_disabled": True},
+        **({"reply_markup": {"inline_keyboard": keyboard}} if keyboard else {}),
+    }
+
+
 class Telegram(ChatChannel):
     name = "Telegram"
     room = Room(MAX_TEXT - TITLE_ROOM, utf16_size)
+    max_buttons = 100
+    how_to_write = "reply to this message."
 
     def __init__(self, settings: TelegramSettings, tickets: Tickets) -> None:
         token = settings.token.get_secret_value()
         super().__init__(settings, token, tickets)
         self._call = Bot(settings.server, token, self.resources).call
         self._chat = settings.chat
+        self._bot_id = token.partition(":")[0]
+        self._strangers_told: deque[tuple[str, str]] = deque(maxlen=100)
 
     async def hold_line(self) -> None:
-        query = {"allowed_updates": ["callback_query"], "timeout": 0, "offset": 0}
+        query = {"allowed_updates": UPDATES, "limit": MAX_UPDATES, "timeout": 0, "offset": 0}
         while True:
             updates = await self._call("getUpdates", **query)
             await self.switchboard.opened()
             # Before the next call confirms them: if we die meanwhile, our successor gets them.
-            presses = [update["callback_query"] for update in updates if "callback_query" in update]
-            await asyncio.gather(*map(self._pressed, presses))
+            await asyncio.gather(*map(self._received, updates))
             query["timeout"] = POLL_SECONDS
             # Ids start again at random after an idle week, so an old offset must not linger.
             query["offset"] = updates[-1]["update_id"] + 1 if updates else 0
 
-    async def _pressed(self, press: Any) -> None:
-        text = await self.deal_with(press.get("data", ""), str(press["from"]["id"]))
+    async def _received(self, update: Any) -> None:
         with contextlib.suppress(ChannelError):  # it may be too old to answer
-            await self._call(
-                "answerCallbackQuery",
-                callback_query_id=press["id"],
-                text=text,
-                show_alert=bool(text),
-            )
+            if "callback_query" in update:
+                await self._pressed(update["callback_query"])
+            elif self._replies_to_the_bot(message := update.get("message", {})):
+                await self._replied(message)
 
-    def _message(self, page: Page) -> dict[str, Any]:
-        """All of the request is one `pre` entity, in which Telegram finds no mention or link."""
-        lead, block = f"{page.title}\n", page.text
-        return {
-            "chat_id": self._chat,
-            "text": lead + block,
-            "entities": [{"type": "pre", "offset": utf16_size(lead), "length": utf16_size(block)}],
-            "link_preview_options": {"is_disabled": True},
-        }
+    async def _pressed(self, press: Any) -> None:
+        note = await self.deal_with(press.get("data", ""), str(press["from"]["id"]))
+        await self._call(
+            "answerCallbackQuery",
+            callback_query_id=press["id"],
+            text=clip(note, MAX_ALERT),
+            show_alert=bool(note),
+        )
+
+    def _replies_to_the_bot(self, message: Any) -> bool:
+        """Privacy mode lets these through. Without it, the rest of a group's talk comes too."""
+        author = message.get("reply_to_message", {}).get("from", {})
+        return "from" in message and str(author.get("id")) == self._bot_id
+
+    async def _replied(self, message: Any) -> None:
+        user, card = str(message["from"]["id"]), _card_id(message["reply_to_message"])
+        text = message.get("text")
+        note = await self.deal_with_reply(card, user, text) if text else ONLY_TEXT
+        if not note or (user, note) in self._strangers_told:
+            return
+        if user not in self._approvers:  # each note uses up the rate limit that cards need
+            self._strangers_told.append((user, note))
+        await self._call(
+            "sendMessage",
+            chat_id=message["chat"]["id"],
+            text=note,
+            reply_parameters={"message_id": message["message_id"]},
+        )
 
     async def post(self, key: str, page: Page, buttons: Sequence[Button]) -> str:
-        message = self._message(page)
-        if row := [{"text": button.label, "callback_data": button.value} for button in buttons]:
-            message["reply_markup"] = {"inline_keyboard": [row]}
-        sent = await self._call("sendMessage", **message, disable_notification=not buttons)
-        return str(sent["message_id"])
+        quiet = not (buttons or page.alert)
+        fields = content(page, buttons)
+        return _card_id(
+            await self._call(
+                "sendMessage", chat_id=self._chat, disable_notification=quiet, **fields
+            )
+        )
 
     async def edit(self, message: str, page: Page, buttons: Sequence[Button] = ()) -> None:
-        await self._call("editMessageText", message_id=int(message), **self._message(page))
+        number, fields = int(message.split()[-1]), content(page, buttons)
+        await self._call("editMessageText", chat_id=self._chat, message_id=number, **fields)
 
     async def upload(self, key: str, name: str, content: bytes) -> None:
         fields = {"chat_id": self._chat, "disable_notification": "true"}
