@@ -11,7 +11,6 @@ import test_remote_chats
 from opencode_hook_protocol import (
     Allow,
     Block,
-    Choice,
     Question,
     Questions,
     QuestionsEnded,
@@ -32,7 +31,7 @@ def only(*services):
 
 
 def question(text, *labels, multiple=False):
-    options = tuple(Choice(label=label) for label in labels)
+    options = [{"label": label} for label in labels]
     return Question(question=text, options=options, multiple=multiple)
 
 
