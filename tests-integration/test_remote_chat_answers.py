@@ -1,5 +1,7 @@
 """Reasons, questions and notices in each chat: real client libraries against the stand-ins."""
 
+import contextlib
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,12 +13,13 @@ import test_remote_chats
 from opencode_hook_protocol import (
     Allow,
     Block,
+    PermissionRequest,
     Question,
     Questions,
     QuestionsEnded,
     TurnEnded,
 )
-from rig import wait
+from rig import script, wait
 from rig.asker import Asker, audited
 from rig.chats import APPROVER, Discord, Slack, Telegram
 
@@ -59,13 +62,32 @@ def told(chat, user, words):
     return wait(lambda: [text for to, text in chat.whispers if to == user and words in text])
 
 
+@contextlib.contextmanager
+def another_process(command):
+    code = f"from rig.asker import Asker; Asker().ask({command!r}); input()"
+    arguments, here = [sys.executable, "-c", code], Path(__file__).parent
+    with subprocess.Popen(arguments, cwd=here, stdin=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 def test_a_session_allow_covers_the_next_request(chat):
     with Asker() as asker:
         verdict = asker.ask("git status")
         assert chat.press(chat.card("git status"), "Allow for this session")
         assert verdict.result() == Allow()
         assert chat.card("Allowed for this session by").buttons == {}
-        assert asker.ask("git status").result() == Allow()
+        again = PermissionRequest(
+            id="again",
+            session="ses_123456",
+            permission="shell",
+            patterns=["git status"],
+            tool="shell",
+            metadata={"command": "git status", "workdir": "/work/api"},
+        )
+        assert asker.driver.decide(again) == Allow()
     assert len(chat.cards) == 1
 
 
@@ -147,21 +169,31 @@ def test_a_notice_rings_and_has_no_buttons(chat):
 def test_text_reaches_the_process_whose_card_it_is(chat):
     """The listener is another process, and has other approvers."""
     configure(chat, approvers=[STRANGER])
-    code = "from rig.asker import Asker; Asker().ask('first'); input()"
-    command, here = [sys.executable, "-c", code], Path(__file__).parent
-    with subprocess.Popen(command, cwd=here, stdin=subprocess.PIPE) as listener:
-        try:
-            first = chat.card("first")
-            configure(chat)
-            with Asker() as asker:
-                verdict = asker.ask("second")
-                longest = "😀" * 3000
-                assert chat.write(chat.card("second"), REASON, longest)
-                assert verdict.result() == denied(chat, longest)
-            assert first.buttons
-            assert chat.logins == 1
-        finally:
-            listener.kill()
+    with another_process("first"):
+        first = chat.card("first")
+        configure(chat)
+        with Asker() as asker:
+            verdict = asker.ask("second")
+            longest = "😀" * 3000
+            assert chat.write(chat.card("second"), REASON, longest)
+            assert verdict.result() == denied(chat, longest)
+        assert first.buttons
+        assert chat.logins == 1
+
+
+@only(Slack, Discord)
+def test_a_stalled_process_holds_up_no_form_and_no_acknowledgement(chat):
+    with Asker() as asker:
+        asker.ask("first")
+        chat.card("first")
+        with another_process("second") as owner:
+            card = chat.card("second")
+            owner.send_signal(signal.SIGSTOP)
+            assert chat.press(card, REASON, user=STRANGER)
+            assert told(chat, STRANGER, "not one of this channel's approvers")
+            assert chat.write(card, REASON, "no")
+            owner.send_signal(signal.SIGCONT)
+            assert chat.card("Denied by") is card
 
 
 @only(Slack, Discord)
@@ -221,3 +253,30 @@ def test_only_a_reply_in_words_to_the_card_itself_counts(chat):
         chat.reply(card, "in words")
         assert verdict.result() == denied(chat, "in words")
     assert sorted(user for user, _ in chat.whispers) == [APPROVER, APPROVER, STRANGER]
+
+
+def test_a_whole_turn_in_a_real_host_is_run_from_the_chats(box):
+    with Slack() as slack, Discord() as discord, Telegram() as telegram:
+        chats = slack, discord, telegram
+        settings = test_remote_chats.stored(*chats)
+        box.write(".config/opencode-remote-permission/channels.json", settings)
+        box.configure(permission={"bash": "ask"})
+        box.install("remote-permission")
+        server = box.serve()
+        session, twice = server.session(), box.shell("echo twice")
+        questions = box.question(("Colour?", ["Red", "Blue"]), ("Size?", ["S"]))
+        server.prompt(session, script(twice, twice, box.shell("touch never"), questions))
+        slack.press(slack.card("echo twice"), "Allow for this session")
+        discord.write(discord.card("touch never"), REASON, "leave the files alone")
+        card = telegram.card("Colour?")
+        telegram.press(card, "2. Blue")
+        assert wait(lambda: "1. S" in card.buttons)
+        telegram.reply(card, "enormous")
+        first, second, refused, answered = server.results(session)
+        for each in chats:
+            assert each.card("OpenCode finished").buttons == {}
+            assert each.faults == []
+    assert "twice" in first
+    assert "twice" in second
+    assert "leave the files alone" in refused
+    assert '"Colour?"="Blue", "Size?"="enormous"' in answered
