@@ -6,7 +6,7 @@ with Box(2) as box:
 """
 
 from .box import Box
-from .model import Call, Step, failure, script
+from .model import Call, Step, failure, say, script
 from .programs import HOSTS, conda_program, npm_package
 from .server import Server
 from .tui import Tui
@@ -24,6 +24,7 @@ __all__ = [
     "failure",
     "make_venv",
     "npm_package",
+    "say",
     "script",
     "wait",
 ]

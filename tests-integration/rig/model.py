@@ -20,6 +20,7 @@ Message = dict[str, Any]
 SCRIPT = re.compile(r"CALLS:\w{8}:([0-9a-f]+)")
 # No tool can have this name.
 FAILURE = "(failure)"
+WORDS = "(words)"
 # 2.x accepts a summary only if it has one of the headings of the template that it sent.
 SUMMARY = "## Objective\n- Follow the script."
 
@@ -33,6 +34,11 @@ def script(*steps: Step) -> str:
 def failure(message: str, status: int = 400) -> Call:
     """A step at which the model answers with an HTTP error. Neither host retries a 400."""
     return FAILURE, {"message": message, "status": status}
+
+
+def say(text: str) -> Call:
+    """Words that the model says before the calls of the same step."""
+    return WORDS, {"text": text}
 
 
 def text_of(message: Message) -> str:
@@ -79,9 +85,9 @@ def event_stream(calls: list[Call], text: str) -> bytes:
         }
         for index, (name, arguments) in enumerate(calls)
     ]
-    answer = {"tool_calls": tool_calls} if calls else {"content": text}
+    answers = [{"content": text}] * bool(text) + [{"tool_calls": tool_calls}] * bool(calls)
     choices = [
-        {"index": 0, "delta": {"role": "assistant", **answer}},
+        *({"index": 0, "delta": {"role": "assistant", **answer}} for answer in answers),
         {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"},
     ]
     events = [json.dumps({"id": "r", "created": 0, "model": "m", "choices": [c]}) for c in choices]
@@ -164,7 +170,8 @@ class Completions(BaseHTTPRequestHandler):
             # 2.x starts a turn without waiting for MCP servers, and lists them anew for a retry.
             self._fail("The MCP server's tools are not listed yet.", 503)
         else:
-            self._stream(calls, "done")
+            words = dict(calls).get(WORDS, {"text": "" if calls else "done"})["text"]
+            self._stream([call for call in calls if call[0] != WORDS], words)
 
     def _stream(self, calls: list[Call], text: str) -> None:
         self._send(200, "text/event-stream", event_stream(calls, text))
