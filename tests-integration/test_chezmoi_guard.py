@@ -137,6 +137,8 @@ def test_where_only_the_source_would_ask_nobody_is_asked(box):
     dotfiles = prepare(box, **{OUTSIDE: "ask"})
     dotfiles.add({"project/notes": "one\n"})
     assert "and applied" in box.serve().turn(edit(box, "project/notes"))[0]
+    dotfiles.add({"project/more": "one\n"})
+    assert "and applied" in box.run(edit(box, "project/more"))[0]
 
 
 @pytest.mark.parametrize("order", [1, -1])

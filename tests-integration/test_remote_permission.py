@@ -124,12 +124,8 @@ def test_under_run(box, hook):
     prepare(box, hook)
     hook.respond = lambda request: (200, ALLOW if "yes" in request["title"] else deny("Not that."))
     results = box.run(box.shell("echo no"), box.shell("echo yes"))
-    if box.major == 1:
-        assert hook.requests() == []
-        assert "so nobody was asked" in box.log()
-    else:
-        assert "Not that." in results[0]
-        assert results[1].startswith("yes")
+    assert "Not that." in results[0]
+    assert results[1].startswith("yes")
 
 
 @pytest.mark.parametrize("major", [2])

@@ -29,6 +29,7 @@ def step(finish="tool-calls", *calls, **fields):
 
 PERSON, PEER = {"type": "user"}, {"type": "user", "plugin": "peers"}
 IDLE, COMPACTION = {"type": "idle"}, {"type": "compaction"}
+RESUMED = {"type": "other", "resumes": True}
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,8 @@ IDLE, COMPACTION = {"type": "idle"}, {"type": "compaction"}
         ([step("stop", None)], {"person", "peers"}),
         ([step("tool-calls", REJECTED, completed=9)], {"person", "peers"}),
         ([step("tool-calls", None), {"type": "other"}], {"person", "peers"}),
+        ([step("tool-calls", REJECTED, completed=1.5), RESUMED], {"person", "peers"}),
+        ([step("tool-calls", REJECTED, completed=1.5), RESUMED, step("stop")], {"peers"}),
         ([step("tool-calls", None)] * 400, {"person", "peers"}),
     ],
 )

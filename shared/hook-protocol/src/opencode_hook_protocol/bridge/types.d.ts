@@ -57,6 +57,7 @@ interface WindowReport {
   host?: string
   pid?: number
   session?: string | null
+  auto?: boolean
   closed?: boolean
   command?: { name: string; text: string }
 }
@@ -77,6 +78,7 @@ interface Question {
 interface Host {
   layout: { major: 1 | 2; directory: string; worktree: string }
   info(session: string): Promise<{ id: string; title: string; parentID?: string; time: { created: number } }>
+  lastPrompt(session: string): Promise<string>
   lastWords(session: string): Promise<string>
   /** Values that change when the session's tools or rules do. Without one, Python keeps nothing. */
   stamps(session: string): { tools?: string; rules?: string }

@@ -47,11 +47,16 @@ def on_v1(history: History, session: str) -> list[str]:
 
 def _last_turn(messages: list[Message]) -> _Turn:
     prompts: list[Message] = []
+    resumed = False  # the bridge had the turn go on after this step
     for message in reversed(messages):
         if message["type"] == "user":
             prompts.append(message)
-        elif prompts and message["type"] == "assistant" and _ends_turn(message, prompts[-1]):
-            return _Turn(prompts[::-1], whole=True)
+        elif message["type"] == "assistant":
+            if prompts and not resumed and _ends_turn(message, prompts[-1]):
+                return _Turn(prompts[::-1], whole=True)
+            resumed = False
+        elif message.get("resumes"):
+            resumed = True
     return _Turn(prompts[::-1], whole=False)
 
 

@@ -2,9 +2,12 @@
 import { randomUUID } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
 import { Calls } from "./calls.js"
+import { Clients } from "./clients.js"
 import { Member } from "./member.js"
 import { Presence } from "./presence.js"
 import { Prompts } from "./prompts.js"
+import { Reasons } from "./reasons.js"
+import { Recent } from "./recent.js"
 import { ask, relay } from "./relay.js"
 import { installation, projects } from "./shared.js"
 
@@ -19,6 +22,8 @@ export class Hub {
   calls = new Calls(this)
   requests = new Prompts(this, "remote", "permission_ended")
   questions = new Prompts(this, "answer", "questions_ended")
+  clients = new Clients(this)
+  reasons = new Reasons(async (session) => (this.asks ? this.host.lastPrompt(session) : ""))
   /** The adapter sets it before the first plugin joins. */
   host = /** @type {Host} */ (/** @type {unknown} */ (undefined))
   /** @type {any} What the adapter shares among the plugins. */
@@ -26,6 +31,7 @@ export class Hub {
   #project
   #hubs
   #busy = new Set()
+  #roots = new Recent(1000)
   #events = new Set()
   #endpoint = async (message) => JSON.stringify(await this.#serve(JSON.parse(message)))
 
@@ -78,6 +84,11 @@ export class Hub {
     return this.members.filter((member) => member.wants(family, name))
   }
 
+  /** Whether any of its plugins asks a person elsewhere, and so is told why. */
+  get asks() {
+    return this.members.some((member) => member.wants("remote") || member.wants("answer"))
+  }
+
   /** Waits until these plugins' `start` has settled their settings. */
   started(topic) {
     return Promise.all(this.wanting(topic).map((member) => member.loaded || member.start()))
@@ -110,16 +121,19 @@ export class Hub {
    * person elsewhere. After a failure it is neither, unless it is blocked: the person at hand decides.
    */
   async decide(request) {
-    const { block, allowed, failed } = await this.around("decide", request)
+    const root_session = await this.rootID(request.session)
+    const { block, allowed, failed } = await this.around("decide", { ...request, root_session })
     if (block !== undefined) return { answer: { verdict: "block", reason: block } }
     if (failed) return {}
     return allowed ? { answer: { verdict: "allow" } } : { open: true }
   }
 
+  deciders({ permission, redirector = "" }) {
+    return this.members.filter((member) => member.wants("decide", permission) || member.name === redirector)
+  }
+
   async #decide(request, earlier) {
-    const concerned = (member) =>
-      member.wants("decide", request.permission) || member.name === request.redirector
-    const { state, failures } = await relay(this.members.filter(concerned), "decide", request, earlier)
+    const { state, failures } = await relay(this.deciders(request), "decide", request, earlier)
     return failures.length ? { ...state, failed: true } : state
   }
 
@@ -130,7 +144,7 @@ export class Hub {
 
   /** Runs one of a plugin's tools; both hosts hand a thrown message to the model. */
   async runTool(member, name, input, session) {
-    const data = { ...input, id: randomUUID(), session: (await this.root(session)).id }
+    const data = { ...input, id: randomUUID(), session: await this.rootID(session) }
     const { answer, failure } = await ask(member, `tool.${name}`, data)
     if (typeof answer !== "string") throw new Error(failure ?? answer?.reason ?? `${name} is switched off`)
     return answer
@@ -139,6 +153,18 @@ export class Hub {
   async root(session) {
     const info = await this.host.info(session)
     return info.parentID ? this.root(info.parentID) : info
+  }
+
+  /** A session's parent never changes, so the host is asked once. */
+  async rootID(session) {
+    if (!this.#roots.has(session)) this.#roots.set(session, (await this.root(session)).id)
+    return this.#roots.get(session)
+  }
+
+  /** What a plugin that asks a person elsewhere is told of a session. */
+  async why(session) {
+    const [{ title }, root] = await Promise.all([this.host.info(session), this.rootID(session)])
+    return { session_title: title, root_session: root, ...(await this.reasons.facts(session, root)) }
   }
 
   /** Does work that no hook waits for. */
@@ -154,15 +180,18 @@ export class Hub {
     this.#events.add(done)
   }
 
-  /** A prompt has come. It is the person's unless a plugin sent it. */
-  prompted(session, byPerson) {
+  /** A prompt has come. It is the person's unless a `plugin` sent it. */
+  prompted(session, text, plugin) {
     this.#busy.add(session)
-    if (byPerson) this.#note(session, { typed_at: Date.now() / 1000 })
+    this.reasons.prompted(session, text, plugin)
+    if (!plugin) this.#note(session, { typed_at: Date.now() / 1000 })
   }
 
   /** The model is about to be asked for the agent's next step. */
   stepping(session) {
     this.#busy.add(session)
+    this.reasons.stepping(session)
+    this.rootID(session).catch(() => {}) // while the model thinks, so that no request waits for it
     this.#note(session, { busy: true })
     for (const member of this.members) member.seen()
   }
@@ -173,13 +202,15 @@ export class Hub {
     // The hosts drop an interrupted turn's prompts without a reply.
     for (const prompts of [this.requests, this.questions]) prompts.dropped(session)
     if (!this.#busy.delete(session)) return
+    const seconds = this.reasons.ended(session)
     this.#note(session, { busy: false })
     this.emit(this.members, "turn_ended", async () => {
-      const [{ title, parentID }, text] = await Promise.all([
+      const [{ title, parentID }, root_session, text] = await Promise.all([
         this.host.info(session),
+        this.rootID(session),
         this.host.lastWords(session),
       ])
-      return { session, title, parent: parentID, outcome, error, text }
+      return { session, title, parent: parentID, root_session, seconds, outcome, error, text }
     })
   }
 

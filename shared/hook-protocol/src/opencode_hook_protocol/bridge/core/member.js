@@ -125,13 +125,13 @@ export class Member {
   }
 
   toast(text, variant) {
-    const duration = variant === "error" ? 12000 : 5000
+    const duration = ["error", "warning"].includes(variant) ? 12000 : 5000
     this.#display({ title: this.name, message: visible(text), variant, duration })
   }
 
-  sayOnce(text) {
+  sayOnce(text, variant = "error") {
     this.log(text)
-    if (!this.#said.has(text)) this.toast(text, "error")
+    if (!this.#said.has(text)) this.toast(text, variant)
     this.#said.add(text)
   }
 

@@ -43,13 +43,17 @@ export class Presence {
     await this.#publish()
   }
 
+  get windows() {
+    return [...this.#windows.values()]
+  }
+
   forget(id) {
     if (this.#active.delete(id)) this.#publish()
   }
 
   /** A window's report. Returns the text of the command that it carries, if any. */
   async window(/** @type {WindowReport} */ report) {
-    const { id, host, pid, session, closed, command } = report
+    const { id, host, pid, session, auto, closed, command } = report
     const typedIn = command && takeProof(this.#member.launcher, report) ? pid : undefined
     const root = session ? await this.#hub.root(session).catch(() => undefined) : undefined
     // A window makes its session just before it sends the first prompt, which must stay the first.
@@ -57,7 +61,7 @@ export class Presence {
       await sleep(50)
     const now = closed
       ? undefined
-      : { id, session: root?.id, title: root?.title, pid: host === hostname() ? pid : undefined }
+      : { id, session: root?.id, title: root?.title, auto, pid: host === hostname() ? pid : undefined }
     clearTimeout(this.#timers.get(id))
     if (closed) this.#timers.delete(id)
     else this.#timers.set(id, setTimeout(() => this.window({ id, closed: true }), SILENCE_MS).unref())
@@ -84,7 +88,7 @@ export class Presence {
   async #publish() {
     if (!this.#member.wants("event.presence") || !this.#member.loaded) return
     const sessions = [...this.#active.values()].filter((session) => "title" in session)
-    const windows = [...this.#windows.values()]
+    const { windows } = this
     // A 1.x window runs its server on a second thread, and reports only if tui.json lists the plugin.
     const inSilentWindow = !isMainThread && !windows.some(({ pid }) => pid === process.pid)
     await ask(this.#member, "event.presence", {

@@ -2,6 +2,8 @@
 import { randomBytes } from "node:crypto"
 import { ask } from "./relay.js"
 
+/** @typedef {{by: string, ms: number}} Ending Who ended a prompt, and how long it had been open. */
+
 export class Prompts {
   #hub
   #topic
@@ -15,10 +17,18 @@ export class Prompts {
     this.#endEvent = endEvent
   }
 
-  /** Call this at once, so that an answer which comes before `ask` is not missed. */
+  /**
+   * Call this at once, so that an answer which comes before `ask` is not missed.
+   * @returns {Promise<Ending>}
+   */
   opened(id, session) {
     const prompt = { session, asked: [], ended: Promise.withResolvers(), tokens: new Map(), staying: [] }
-    this.#open.set(id, { ...prompt, knownAs: id })
+    this.#open.set(id, { ...prompt, knownAs: id, since: Date.now() })
+    return prompt.ended.promise
+  }
+
+  isOpen(id) {
+    return this.#open.has(id)
   }
 
   /** The plugins that have asked for a held request's prompt, and want to go on asking. */
@@ -36,13 +46,15 @@ export class Prompts {
   /** Puts an open prompt to the plugins. `deliver(answer)` says whether the host took the answer. */
   async ask(data, deliver, members = this.#hub.wanting(this.#topic)) {
     const prompt = this.#open.get(data.id)
-    if (!prompt) return
-    prompt.asked = members
+    if (!prompt || !members.length) return
+    const why = await this.#hub.why(data.session)
     const wanted = () => this.#open.has(data.id)
+    if (!wanted()) return
+    prompt.asked = members
     const consult = async (member) => {
       if (!prompt.tokens.has(member)) prompt.tokens.set(member, randomBytes(24).toString("hex"))
       const known = { id: prompt.knownAs, token: prompt.tokens.get(member) }
-      const { answer } = await ask(member, this.#topic, { ...data, ...known }, wanted)
+      const { answer } = await ask(member, this.#topic, { ...data, ...why, ...known }, wanted)
       if (answer?.verdict === "showprompt") return void prompt.staying.push(member)
       while (prompt.delivery && wanted()) await prompt.delivery
       if (!answer || !wanted()) return
@@ -80,7 +92,7 @@ export class Prompts {
   #end(id, granted, by, winner) {
     const prompt = this.#open.get(id)
     if (!this.forget(id)) return
-    prompt.ended.resolve()
+    prompt.ended.resolve({ by: winner ? "plugin" : by, ms: Date.now() - prompt.since })
     for (const member of prompt.asked) {
       const event = {
         id: prompt.knownAs,

@@ -8,6 +8,10 @@ const verb = (argv) => argv.find((word) => VERBS.includes(word))
 
 export const isRun = (argv) => verb(argv) === "run"
 
+/** A window that was started so approves every request by itself. */
+export const isAuto = (argv) =>
+  ["--auto", "--yolo", "--dangerously-skip-permissions"].some((flag) => argv.includes(flag))
+
 /** A server that the user started, as against one that 2.x starts for its windows and runs. */
 export const isServing = (argv) =>
   ["serve", "web", "acp"].includes(verb(argv)) && !argv.includes("--service") && !argv.includes("--stdio")
@@ -18,7 +22,7 @@ export const hasFrontEnd = (argv, env) =>
 
 let standalone
 
-/** On 2.x. The shared service cannot tell which of its clients are runs. */
+/** On 2.x. Such a server has no other client. */
 export function servesStandaloneRun() {
   const parent = () =>
     process.platform === "linux"

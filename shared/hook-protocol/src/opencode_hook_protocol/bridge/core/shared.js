@@ -9,13 +9,16 @@ function inGlobal(name, initial) {
   return globalThis[Symbol.for(`opencode-hook-protocol.${name}`)]
 }
 
+/** A value that the bridges of this generation share. */
+export const inGeneration = (name, initial) => inGlobal(`${GENERATION}.${name}`, initial)
+
 /** @type {Map<unknown, Set<(message: string) => Promise<string>>>} For each project, its hubs. */
-export const projects = inGlobal(`${GENERATION}.projects`, new Map())
+export const projects = inGeneration("projects", new Map())
 
 /** @type {WeakMap<object, Promise<string>>} */
-const outcomes = inGlobal(`${GENERATION}.outcomes`, new WeakMap())
+const outcomes = inGeneration("outcomes", new WeakMap())
 
-/** Every hub's hook gets the host's object for a permission request. Only the first does `work`. */
+/** Every hub's hook gets the host's object for an event. Only the first does `work`. */
 export async function once(hostObject, work) {
   if (!outcomes.has(hostObject)) outcomes.set(hostObject, work().then(JSON.stringify))
   return JSON.parse(/** @type {string} */ (await outcomes.get(hostObject)))

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto"
 import { hostname } from "node:os"
 import { kept, visible } from "../core/files.js"
+import { isAuto } from "../core/run.js"
 import { leaveProof } from "../core/typed.js"
 
 const LOOK_MS = 200
@@ -38,7 +39,12 @@ export function attend(launcher, ui) {
 }
 
 function startReporting(launcher, ui, commands) {
-  const self = { id: `win_${randomBytes(8).toString("hex")}`, host: hostname(), pid: process.pid }
+  const self = {
+    id: `win_${randomBytes(8).toString("hex")}`,
+    host: hostname(),
+    pid: process.pid,
+    auto: isAuto(process.argv),
+  }
   let last = { place: {}, at: 0 }
   let queue = Promise.resolve()
   let nextPage

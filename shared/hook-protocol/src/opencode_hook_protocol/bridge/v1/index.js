@@ -1,10 +1,14 @@
 // The adapter for OpenCode 1.x.
 import { commandChannel } from "../core/channels.js"
 import { Hub } from "../core/hub.js"
+import { textOf } from "../core/results.js"
 import { isRun } from "../core/run.js"
+import { once } from "../core/shared.js"
+import { CARRY_ON, CUT_SHORT, Denials } from "./denials.js"
 import { openDirectories } from "./directories.js"
 import { followPrompts } from "./prompts.js"
-import { Sessions, senderOf } from "./sessions.js"
+import { answersByItself } from "./run.js"
+import { Sessions, senderOf, written } from "./sessions.js"
 import { toolHooks } from "./tools.js"
 import { Turns } from "./turns.js"
 
@@ -41,11 +45,13 @@ function connect(hub, client, layout) {
   const sessions = new Sessions(client)
   const turns = new Turns(client)
   const tools = toolHooks(hub)
-  const onPrompt = followPrompts(hub, client)
+  const denials = new Denials()
+  const onPrompt = followPrompts(hub, client, denials)
   hub.adapter = { [BEFORE]: tools.before }
   hub.host = {
     layout,
     info: (session) => sessions.info(session),
+    lastPrompt: (session) => sessions.lastPrompt(session),
     lastWords: (session) => sessions.lastWords(session),
     stamps: (session) => turns.stamps(session),
     answers: {
@@ -66,13 +72,38 @@ function connect(hub, client, layout) {
     }
   }
 
+  /** A run exits as its turn stops, and a subagent's parent has already gone on. */
+  async function resume(session, prompt) {
+    if (answersByItself(process.argv) || (await hub.rootID(session)) !== session) return false
+    await sessions.resume(session, CARRY_ON, prompt)
+    return true
+  }
+
+  async function onIdle(event) {
+    const { sessionID: session } = event
+    const prompt = turns.prompt(session)
+    const [outcome, error] = turns.end(session)
+    if (!denials.reset(session) || outcome !== "finished") return hub.turnEnded(session, outcome, error)
+    const resumed = await once(event, () => resume(session, prompt)).catch(() => false)
+    if (!resumed) hub.turnEnded(session, "failed", CUT_SHORT)
+  }
+
+  /** Only the agent's text has a time. */
+  function onWords({ type, properties: { part, sessionID, partID, delta } }) {
+    if (type === "message.part.delta") hub.reasons.saidMore(sessionID, partID, delta)
+    else if (type === "message.part.updated" && part.type === "text" && part.time && !part.synthetic)
+      hub.reasons.said(part.sessionID, part.id, part.text)
+  }
+
   async function onEvent(event) {
     const { type, properties } = event
     sessions.listen(event)
     turns.listen(event)
+    denials.listen(event)
+    if (hub.asks) onWords(event)
     if (type === "message.part.updated" && properties.part.state?.status === "error")
       await tools.failed(properties.part)
-    else if (type === "session.idle") hub.turnEnded(properties.sessionID, ...turns.end(properties.sessionID))
+    else if (type === "session.idle") await onIdle(properties)
     else if (type === "session.deleted") hub.forget(properties.info.id)
     else if (type === "tui.command.execute") await onReport(event)
     else await onPrompt(event)
@@ -99,10 +130,12 @@ function connect(hub, client, layout) {
       throw new Error(answer) // the only way to keep it from the model
     },
     "chat.message"({ sessionID }, { parts }) {
-      if (parts.some((part) => !part.synthetic && !part.ignored)) hub.prompted(sessionID, !senderOf(parts))
+      if (written(parts).length) hub.prompted(sessionID, textOf(written(parts)), senderOf(parts))
     },
     "chat.params"(input) {
-      if (turns.step(input)) hub.stepping(input.sessionID)
+      if (!turns.step(input)) return
+      denials.reset(input.sessionID)
+      hub.stepping(input.sessionID)
     },
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
       if (sessionID && !SIDE_REQUEST.test(system[0]))

@@ -5,14 +5,21 @@ import { textOf } from "../core/results.js"
 /** The plugin that sent a message, by its parts. */
 export const senderOf = (parts) => parts.find((part) => part.metadata?.plugin)?.metadata.plugin
 
+/** The parts that somebody wrote, as against those that the host or the bridge added. */
+export const written = (parts) => parts.filter((part) => !part.synthetic && !part.ignored)
+
+// How far back the person's last prompt is looked for.
+const RECENT_MESSAGES = 300
+
 /** What Python needs of a message to tell where turns begin and end. It holds none of the text. */
 function outline({ info, parts }) {
-  const prompts = parts.some((part) => !part.synthetic && !part.ignored && part.type !== "compaction")
+  const prompts = written(parts).some((part) => part.type !== "compaction")
   const calls = parts.filter((part) => part.type === "tool" && !part.metadata?.providerExecuted)
   return {
     type: (info.role === "user" ? prompts : !info.summary) ? info.role : "other",
     ...info.time,
     plugin: senderOf(parts),
+    resumes: parts.some((part) => part.metadata?.resumes),
     finish: info.finish,
     failed: Boolean(info.error),
     calls: calls.map(({ state }) => state.error?.slice(0, 100) ?? null),
@@ -68,6 +75,18 @@ export class Sessions {
 
   async outlines(session, limit) {
     return (await this.#messages(session, limit ?? undefined)).map(outline)
+  }
+
+  async lastPrompt(session) {
+    const messages = await this.#messages(session, RECENT_MESSAGES)
+    const byPerson = messages.filter(({ info, parts }) => info.role === "user" && !senderOf(parts))
+    return byPerson.map(({ parts }) => textOf(written(parts))).findLast(Boolean) ?? ""
+  }
+
+  /** Has a turn that has stopped go on, with `text` for the model alone. `prompt` is the turn's own. */
+  async resume(session, text, { system, format, tools }) {
+    const part = { text, synthetic: true, metadata: { resumes: true } }
+    await this.#client.session.promptAsync(await this.#prompt(session, part, { system, format, tools }))
   }
 
   async lastWords(session) {

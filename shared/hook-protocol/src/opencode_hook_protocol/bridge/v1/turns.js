@@ -35,6 +35,11 @@ export class Turns {
     this.#asked.delete(requestID)
   }
 
+  /** The prompt that the session's agent is answering. */
+  prompt(session) {
+    return this.#turns.get(session)?.message ?? {}
+  }
+
   /** @returns {[string, string?]} The turn's outcome, and its error. */
   end(session) {
     const error = this.#errors.get(session)

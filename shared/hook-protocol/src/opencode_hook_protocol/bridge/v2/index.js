@@ -5,6 +5,7 @@ import { Recent } from "../core/recent.js"
 import { narrowing } from "./directories.js"
 import { permissions } from "./permissions.js"
 import { Questions } from "./questions.js"
+import { Runs } from "./runs.js"
 import { Sessions } from "./sessions.js"
 import { checkBackgroundOutput, hookBefore, hookTools } from "./tools.js"
 
@@ -17,6 +18,7 @@ const EVENTS = [
   "permission.asked",
   "permission.replied",
   "form.created",
+  "session.text.ended",
   "session.tool.failed",
   "session.deleted",
 ]
@@ -24,7 +26,12 @@ const EVENTS = [
 /** @param {Launcher} launcher */
 export async function setup(launcher, ctx) {
   const hub = Hub.of(launcher, `${ctx.location.workspaceID} ${ctx.location.directory}`)
-  hub.adapter ??= { contexts: [], preparations: new Map(), questions: new Questions(hub) }
+  hub.adapter ??= {
+    contexts: [],
+    preparations: new Map(),
+    questions: new Questions(hub),
+    runs: new Runs(hub),
+  }
   const { contexts, preparations, questions } = hub.adapter
   if (contexts.push(ctx) === 1) await connect(hub, ctx)
   const member = await hub.join(launcher, ctx.options, (toast) => windows.events.emit("toast", toast))
@@ -74,13 +81,14 @@ async function offer(/** @type {Hub} */ hub, member, ctx) {
 
 /** Registers the hooks that serve all of the hub's plugins. */
 async function connect(/** @type {Hub} */ hub, ctx) {
-  const { questions } = hub.adapter
+  const { questions, runs } = hub.adapter
   const sessions = new Sessions(ctx)
   const requests = permissions(hub, ctx)
   const steps = new Recent(1000)
   hub.host = {
     layout: { major: 2, directory: ctx.location.directory, worktree: ctx.location.project.directory },
     info: (session) => sessions.info(session),
+    lastPrompt: (session) => sessions.lastPrompt(session),
     lastWords: (session) => sessions.lastWords(session),
     // The rules get none, because 2.x reloads an edited config in the middle of a turn.
     stamps: (session) => ({
@@ -104,11 +112,14 @@ async function connect(/** @type {Hub} */ hub, ctx) {
   }
 
   async function onEvent({ type, data, location }) {
+    if (OUTCOMES.has(type)) runs.ended(data.sessionID)
     if (OUTCOMES.has(type)) hub.turnEnded(data.sessionID, OUTCOMES.get(type), data.error?.message)
     // A call that is rejected, interrupted or blocked by another plugin gets no `execute.after`.
     else if (type === "session.tool.failed") hub.calls.abandon(data.sessionID, data.id)
+    else if (type === "session.text.ended" && steps.has(data.sessionID))
+      hub.reasons.said(data.sessionID, data.ordinal, data.text)
     else if (type === "session.deleted") hub.forget(data.sessionID)
-    else if (type === "form.created") await questions.shown(data.form)
+    else if (type === "form.created") await questions.shown(data.form, runs)
     else if (type === "permission.replied") await hub.requests.replied(data)
     else if (type === "permission.asked") await requests.asked(data, location)
   }
@@ -123,7 +134,10 @@ async function connect(/** @type {Hub} */ hub, ctx) {
     for (const text of await hub.context(topic, event.sessionID)) event.system.push({ type: "text", text })
   }
 
-  await ctx.session.hook("prompt", ({ sessionID, metadata }) => hub.prompted(sessionID, !metadata?.plugin))
+  await ctx.session.hook("prompt", ({ sessionID, prompt, metadata }) => {
+    hub.prompted(sessionID, prompt.text, metadata?.plugin)
+    if (!metadata?.plugin) runs.prompted(sessionID, prompt.text)
+  })
   await ctx.session.hook("context", (event) => {
     const tools = Object.entries(event.tools).map(([name, { input }]) => [name, input])
     steps.set(event.sessionID, { agent: event.agent, tools })

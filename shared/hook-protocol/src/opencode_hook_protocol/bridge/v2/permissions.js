@@ -1,9 +1,10 @@
 // Permission requests on 2.x. Its `evaluate` hook comes before any prompt, and may take its time.
 import { randomUUID } from "node:crypto"
 import { Recent } from "../core/recent.js"
-import { servesStandaloneRun } from "../core/run.js"
 import { once } from "../core/shared.js"
 import { OUTSIDE } from "./directories.js"
+
+const HELD_IN_AUTO = "This window is in auto mode, but the request waits for an answer from elsewhere."
 
 // A request has no id until it becomes a prompt.
 const keyOf = ({ sessionID, source, action, resources }) =>
@@ -23,17 +24,21 @@ export function permissions(hub, ctx) {
   /** The redirected calls whose original paths are being checked. */
   const checking = new WeakSet()
 
+  /** The plugins for which a request is held: all of them, if a client would answer its prompt at once. */
+  async function holdersIn(session) {
+    await hub.started("remote")
+    const members = hub.wanting("remote")
+    if (!members.length || (await hub.adapter.runs.has(session))) return members
+    if (!hub.clients.windowsOn(await hub.rootID(session)).some(({ auto }) => auto))
+      return members.filter(({ settings }) => !settings.localPrompt)
+    for (const member of members) member.sayOnce(HELD_IN_AUTO, "warning")
+    return members
+  }
+
   function describe({ sessionID: session, action: permission, resources: patterns, metadata, source }, id) {
     const diff = metadata?.files?.map(({ patch }) => patch).join("\n")
     const cause = calls.cause(session, source?.id, permission)
     return { id, session, permission, patterns, metadata, diff, ...cause, asked_at: Date.now() / 1000 }
-  }
-
-  async function askElsewhere(request, deliver, members) {
-    const { title, location, parentID } = await ctx.session.get({ sessionID: request.session })
-    if (location.directory !== directory) return void requests.forget(request.id)
-    const root = parentID ? (await hub.root(parentID)).id : request.session
-    await requests.ask({ ...request, session_title: title, root_session: root }, deliver, members)
   }
 
   /** Answers a check of a redirected call's new paths by making the same check of the old ones. */
@@ -70,15 +75,13 @@ export function permissions(hub, ctx) {
     const { open } = await once(event, () => decide(event))
     if (event.effect !== "ask") return
     if (!open) localOnly.set(keyOf(event), true)
-    await hub.started("remote")
-    const holders = hub
-      .wanting("remote")
-      .filter(({ settings }) => !settings.localPrompt || servesStandaloneRun())
     // An answer of "always" has the waiting requests evaluated again.
-    if (!holders.length || localOnly.has(keyOf(event))) return
+    if (localOnly.has(keyOf(event))) return
+    const holders = await holdersIn(event.sessionID)
+    if (!holders.length) return
     const request = { ...describe(event, `held_${randomUUID()}`), held: true }
     requests.opened(request.id, request.session)
-    await askElsewhere(request, async (answer) => Boolean(settle(event, answer)), holders)
+    await requests.ask(request, async (answer) => Boolean(settle(event, answer)), holders)
     const stays = requests.staying(request.id).length > 0
     if (stays) released.set(keyOf(event), request.id)
     if (stays || requests.forget(request.id)) localOnly.set(keyOf(event), true)
@@ -91,15 +94,19 @@ export function permissions(hub, ctx) {
     const askedBefore = localOnly.has(keyOf(data))
     const members = askedBefore ? requests.staying(heldID) : hub.wanting("remote")
     if (!members.length) return
+    const request = describe(data, data.id)
     if (askedBefore) requests.shown(heldID, data.id)
-    else requests.opened(data.id, data.sessionID)
+    const ending = askedBefore ? undefined : requests.opened(data.id, data.sessionID)
+    if (!location && (await ctx.session.get({ sessionID: data.sessionID })).location.directory !== directory)
+      return void requests.forget(data.id)
+    if (ending) await hub.clients.giveWay(ending)
     const reply = async ({ verdict, reason }) => {
       const answer =
         verdict === "allow" ? { decision: "once" } : { decision: "reject", message: reason || "Denied." }
       await ctx.permission.reply({ sessionID: data.sessionID, requestID: data.id, ...answer })
       return true
     }
-    await askElsewhere(describe(data, data.id), reply, members)
+    await requests.ask(request, reply, members)
   }
 
   return { evaluate, asked }

@@ -19,9 +19,13 @@ export class Questions {
     )
   }
 
-  /** Plugins are asked only once the form is shown, which means that the user's rules allow it. */
-  shown({ sessionID, metadata }) {
-    return this.#calls.get(`${sessionID} ${metadata?.tool?.id}`)?.()
+  /**
+   * Plugins are asked only once the form is shown, which means that the user's rules allow it. A run
+   * cancels the form at once. It is not made to wait, since a question has no timeout to end that.
+   */
+  async shown({ sessionID, metadata }, /** @type {import("./runs.js").Runs} */ runs) {
+    const ask = this.#calls.get(`${sessionID} ${metadata?.tool?.id}`)
+    if (ask && !(await runs.has(sessionID))) await ask()
   }
 
   async #execute(original, input, context) {
@@ -33,7 +37,8 @@ export class Questions {
       return true
     }
     this.#prompts.opened(id, session)
-    this.#calls.set(id, () => this.#prompts.ask({ id, session, questions: input.questions }, deliver))
+    const asked = { id, session, questions: input.questions, asked_at: Date.now() / 1000 }
+    this.#calls.set(id, () => this.#prompts.ask(asked, deliver))
     try {
       const local = original(input, { ...context, signal: AbortSignal.any([signal, form.signal]) })
       const result = await Promise.race([local, answered.promise])

@@ -47,6 +47,11 @@ export class Sessions {
     }))
   }
 
+  async lastPrompt(sessionID) {
+    const messages = await this.#ctx.session.context({ sessionID })
+    return messages.findLast(({ type, metadata }) => type === "user" && !metadata?.plugin)?.text ?? ""
+  }
+
   async lastWords(sessionID) {
     const messages = await this.#ctx.session.context({ sessionID })
     const last = messages.findLast(({ type }) => type === "assistant" || type === "user")
