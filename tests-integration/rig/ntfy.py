@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,6 +56,17 @@ class Ntfy:
                 return messages
             time.sleep(pause)
             pause *= 2
+
+    @staticmethod
+    def watch(topic_url: str) -> Iterator[Any]:
+        """A topic's messages from its first, as they come. All of them cost one request."""
+        with DIRECT.open(f"{topic_url}/json?since=all", timeout=PATIENCE) as stream:
+            yield from (event for event in map(json.loads, stream) if event["event"] == "message")
+
+    @staticmethod
+    def write(topic_url: str, text: str) -> int:
+        """Post as the app's message bar does: a text, with no title."""
+        return post(topic_url, text.encode(), secret=None)
 
     @staticmethod
     def tap(card: Any, label: str) -> int:
