@@ -78,8 +78,12 @@ class BaseCard(ABC, Generic[Asked]):
         return f"{fact_lines(self._facts(), sys.maxsize)}\n\n{self.body}"
 
     def why(self) -> list[str]:
-        """Masked only now, since the webhook does not wait for what it does not get."""
+        """Masked only now, since a request that a rule decides is shown to nobody."""
         return why_lines(self.original or self.request, self.mask)
+
+    def said(self) -> dict[str, str]:
+        """The words that `why` quotes, masked and not cut, by their fields' names."""
+        return {name: self.mask(getattr(self.original or self.request, name)) for name in UNSAID}
 
     def _facts(self) -> dict[str, str]:
         session = session_name(self.request.session_title, self.request.session)

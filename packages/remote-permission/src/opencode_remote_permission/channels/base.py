@@ -14,6 +14,9 @@ from ..ticket import Ticket, Tickets
 T = TypeVar("T")
 LATE = "This request has already ended; your answer changed nothing."
 
+NOTICE_SECONDS = 120
+"""How long to keep trying to send a notice."""
+
 
 class ChannelError(Exception):
     """Trying again will not help. The message is shown, so it holds no URL and no token."""
@@ -41,6 +44,14 @@ async def retrying(attempt: Callable[[], Awaitable[T]], until: asyncio.Future[An
             await asyncio.wait([until], timeout=max(next(waits), error.retry_after))
             if until.done():
                 raise
+
+
+async def retrying_for(attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
+    patience = asyncio.ensure_future(asyncio.sleep(seconds))
+    try:
+        return await retrying(attempt, patience)
+    finally:
+        patience.cancel()
 
 
 async def unless_closed(ticket: Ticket, work: Awaitable[T]) -> T | None:

@@ -12,12 +12,10 @@ from ..card import one_line
 from ..notice import Notice
 from ..open_cards import digest
 from ..ticket import Tickets
-from .base import Channel, ChannelError, Transient, retrying
+from .base import NOTICE_SECONDS, Channel, ChannelError, Transient, retrying_for
 from .pages import MAX_PARTS, Button, Page, Room
 
 T = TypeVar("T")
-NOTICE_SECONDS = 120
-"""How long to keep trying to send a notice."""
 WHOLE_SECONDS = 10
 """How long to keep trying to send a file or a part, while the card waits for it."""
 MAX_QUIET_SECONDS = 3600
@@ -84,11 +82,7 @@ class MessageChannel(Channel):
             async with self._turn():
                 return await call()
 
-        patience = asyncio.ensure_future(asyncio.sleep(seconds))
-        try:
-            return await retrying(attempt, patience)
-        finally:
-            patience.cancel()
+        return await retrying_for(attempt, seconds)
 
     @contextlib.asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
