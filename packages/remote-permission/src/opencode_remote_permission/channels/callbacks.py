@@ -10,7 +10,7 @@ from ..options import RemoteOptions
 from ..ticket import Ticket, Tickets
 from .base import LATE, ChannelError
 from .http import MAX_REPLY_BYTES
-from .replies import Reply
+from .replies import read_reply, settle
 
 PORTS = 32
 """How many ports, from a configured one up, the OpenCode processes of a machine may take."""
@@ -79,7 +79,8 @@ class Callbacks:
             return _refuse(410, LATE)
         ticket.spoiled = True  # whatever comes of this, somebody had something to say
         try:
-            reply = Reply.read(await request.read())
+            answer = read_reply(await request.read(), ticket.card)
         except ChannelError as error:
             return _refuse(400, str(error))
-        return web.json_response({"ok": True}) if await reply.settle(ticket) else _refuse(410, LATE)
+        counted = await settle(ticket, answer)
+        return web.json_response({"ok": True}) if counted else _refuse(410, LATE)
