@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar
@@ -173,19 +173,35 @@ class CardChannel(MessageChannel):
         shown = self._showing(ticket)
         return await self._step(shown, partial(shown.dialog.press, verb), text, by)
 
-    async def written(self, text: str, by: str) -> str:
-        """A message that replies to no card. Returns what to tell the person, if anything."""
+    async def written(self, text: str, by: str, codes: Set[str]) -> str:
+        """A message that replies to no card. Returns what to tell the person, if anything.
+
+        `codes` are those of everyone's cards that were open when it was written, as far as the
+        service tells. So a message that is heard late answers no later card.
+        """
         code, text = split_code(text)
-        own = {shown.key: shown for shown in self._shown.values() if shown.ticket.open}
-        own = {key: shown for key, shown in own.items() if self.name in shown.ticket.reached}
-        everyones = self._open_cards.keys() | own.keys()
-        meant = [key for key in everyones if code in ("", code_of(key))]
-        if len(meant) == 1:
-            shown = own.get(meant[0])
-            return await self._write(shown, text, by) if shown else ""
-        for shown in own.values():
+        own = {shown.key: shown for shown in self._open_among(codes)}
+        here = self._open_cards.keys() | own.keys()
+        elsewhere = codes - set(map(code_of, here))
+        meant = [key for key in here if code in ("", code_of(key))]
+        if len(meant) + sum(code in ("", other) for other in elsewhere) != 1:
+            return WHICH_CARD if self.misunderstood(codes) else ""
+        shown = own.get(meant[0]) if meant else None
+        return await self._write(shown, text, by) if shown else ""
+
+    def misunderstood(self, codes: Set[str]) -> bool:
+        """Whether any of these cards is open here. A timeout no longer allows those that are."""
+        own = self._open_among(codes)
+        for shown in own:
             shown.ticket.spoiled = True
-        return WHICH_CARD if own else ""
+        return bool(own)
+
+    def _open_among(self, codes: Set[str]) -> list[Shown]:
+        return [
+            shown
+            for shown in self._shown.values()
+            if shown.ticket.open and code_of(shown.key) in codes
+        ]
 
     async def _write(self, shown: Shown, text: str, by: str) -> str:
         return await self._step(shown, shown.dialog.write, text, by)
