@@ -57,6 +57,11 @@ class Ntfy:
             time.sleep(pause)
             pause *= 2
 
+    def spent(self) -> int:
+        """The messages that the server has counted against this address's daily quota."""
+        with DIRECT.open(f"{self.url}/v1/account") as reply:
+            return json.load(reply)["stats"]["messages"]
+
     @staticmethod
     def watch(topic_url: str) -> Iterator[Any]:
         """A topic's messages from its first, as they come. All of them cost one request."""
