@@ -49,8 +49,13 @@ def test_the_webhook_answers_and_gets_the_same_on_both_hosts(box, hook):
     assert "Use make." in denied
     assert "from the subagent" in box.model.results(task)[0]
     first, _, again, edit, *_ = hook.requests()
-    assert {key: first[key] for key in first if key not in ("id", "expiresAt", "callbackUrl")} == {
+    varying = ("id", "expiresAt", "callbackUrl", "machine", "lastPrompt")
+    assert {key: first[key] for key in first if key not in varying} == {
+        "type": "permission",
         "sessionID": session,
+        "rootSessionID": session,
+        "sessionScope": "this command in this folder",
+        **dict.fromkeys(["agentText", "startedBy", "startedText"], ""),
         "permission": "shell",
         "patterns": ["echo a", "echo b"],
         "metadata": {"command": "echo a && echo b", "workdir": str(box.project)},

@@ -7,7 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
-from opencode_hook_protocol import Allow, PermissionEnded, PermissionRequest
+from opencode_hook_protocol import (
+    Allow,
+    PermissionEnded,
+    PermissionRequest,
+    Question,
+    Questions,
+    QuestionsEnded,
+)
 from opencode_hook_protocol.testing import Driver
 from opencode_remote_permission import audit
 from opencode_remote_permission.plugin import RemotePermission
@@ -44,6 +51,19 @@ class Asker:
             if verdict := self.driver.remote(request):
                 self.end(request.id, verdict == Allow(), "you")
             return verdict
+
+        return self._threads.submit(carry)
+
+    def question(self, *questions: Question) -> Future[Any]:
+        """Its result is the answers, as lists."""
+        asked = Questions(
+            id=secrets.token_hex(8), session="ses_123456", asked_at=time.time(), questions=questions
+        )
+
+        def carry() -> Any:
+            if given := self.driver.answer(asked):
+                self.driver.emit(QuestionsEnded(id=asked.id, answered=True, by="you"))
+            return given and list(map(list, given.answers))
 
         return self._threads.submit(carry)
 

@@ -24,6 +24,7 @@ from opencode_remote_permission import audit, store
 from opencode_remote_permission.channels import telegram
 from opencode_remote_permission.channels.cards import WHICH_CARD
 from opencode_remote_permission.channels.chat import ChatChannel
+from opencode_remote_permission.channels.codes import code_of
 from opencode_remote_permission.channels.pages import Room
 from opencode_remote_permission.plugin import RemotePermission
 
@@ -73,7 +74,8 @@ class Message:
         return self.run(self.bot.deal_with_reply(self.key, user, text))
 
     def post_beside(self, text):
-        return self.run(self.bot.written(text, "Bot"))
+        codes = {code_of(shown.key) for shown in list(self.bot._shown.values())}
+        return self.run(self.bot.written(text, "Bot", codes))
 
 
 class Host:
