@@ -9,10 +9,11 @@ REPEATED = "git status"
 DISTINCT = ["ls", "git log --oneline --all", "wc -l app.py", "cat app.py", "git diff"]
 DISTINCT += ["mkdir build", "cp app.py build", "ls build"]
 EDITS = 5
+PREFERRED = ["2. Blue", "Allow for this session", "Allow"]
 
 
 def test_twenty_steps_take_one_tap_for_each_distinct_request(box):
-    box.configure(permission={"*": "ask", "question": "allow"})
+    box.configure(permission={"*": "ask"})
     box.install("remote-permission")
     box.write("project/app.py", "version = 0\n")
     status = box.shell(REPEATED)
@@ -33,14 +34,16 @@ def test_twenty_steps_take_one_tap_for_each_distinct_request(box):
         for message in ntfy.watch(topic):
             if "actions" not in message:
                 break
-            asks = "question" in message["title"]
-            assert ntfy.tap(message, "2. Blue" if asks else "Allow for this session") == 200
+            labels = [action["label"] for action in message["actions"]]
+            assert ntfy.tap(message, next(each for each in PREFERRED if each in labels)) == 200
             taps += 1
         results = server.results(session)
         assert message["title"].startswith("OpenCode finished")
         assert (len(results), "Blue" in results[4]) == (20, True)
         assert (box.project / "build/app.py").read_text() == "version = 4\n"
         assert (box.project / "app.py").read_text() == f"version = {EDITS}\n"
-        assert taps == len([*DISTINCT, REPEATED, "the file", "the question"]) == 11
+        distinct = [*DISTINCT, REPEATED, "the file", "the question"]
+        distinct += ["the permission to ask a question"] * (box.major == 2)
+        assert taps == len(distinct) == 10 + box.major
         assert len(ntfy.messages(topic)) == taps + 1
         assert ntfy.spent() == 2 * taps + 1
