@@ -13,6 +13,8 @@ from .server import DIRECT
 from .waiting import PATIENCE, wait
 from .webhook import post
 
+TYPING_SECONDS = 0.25
+
 
 class Ntfy:
     def __init__(self, folder: Path, settings: dict[str, Any] | None = None) -> None:
@@ -71,6 +73,8 @@ class Ntfy:
     @staticmethod
     def write(topic_url: str, text: str) -> int:
         """Post as the app's message bar does: a text, with no title."""
+        # Nobody types at once, and the server may swap messages that are a millisecond apart.
+        time.sleep(TYPING_SECONDS)
         return post(topic_url, text.encode(), secret=None)
 
     @staticmethod

@@ -1,7 +1,8 @@
 """Who wrote each message on an ntfy topic, and which cards were open when it came.
 
 Several OpenCode processes, on several machines, may share a topic. All of them read the same
-messages in the same order, so they agree on this without talking to each other.
+messages, so they agree on this without talking to each other. The server may swap two messages that
+come at the same instant, but nobody answers a card that fast.
 """
 
 from collections import deque
