@@ -5,8 +5,8 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from opencode_hook_protocol import Block, ShellCall
@@ -25,7 +25,17 @@ _FOR_THE_PERSON = ("setup", "test")
 _RUN_TEXT = re.compile(r"ssh|su|tmux|screen|script|watch|expect|python[\d.]*|node|perl|ruby")
 _LAUNCH = ("uvx", "uv", "pipx", "poetry", "hatch", "pdm", "conda", "find")
 _SHOW = ("cat", "grep", "head", "tail", "ls", "stat", "wc", "diff", "echo", "cd", "test", "[")
-"""They change nothing, and print a secret only as it is, which is then blanked."""
+"""They change nothing, and print a secret as it is, which is then blanked."""
+_BY_BYTES = "-[a-z]*c.*|--bytes.*"
+_CUTS_LINES = {
+    "grep": "-[a-zA-Z]*o.*|--only.*|--colou?r=always",
+    "head": _BY_BYTES,
+    "tail": _BY_BYTES,
+}
+"""With these options they may print a secret in pieces, which are not blanked."""
+_RECURSES = dict.fromkeys(("grep", "egrep", "fgrep"), "-[a-zA-Z]*[rR].*|--.*recurs.*") | {
+    "rg": ".*"
+}
 
 
 def _is_distinctive(secret: str) -> bool:
@@ -55,6 +65,12 @@ def _sets_up_a_channel(command: Command) -> bool:
     )
 
 
+def _has_option(words: Sequence[str], options: Mapping[str, str]) -> bool:
+    """`options` has a pattern for each program that matters."""
+    pattern = options.get(os.path.basename(words[0])) if words else None
+    return pattern is not None and any(re.fullmatch(pattern, word) for word in words[1:])
+
+
 def _only_shows(script: Script) -> bool:
     def shows(command: Command) -> bool:
         files = (each.file for each in command.redirections if each.writes)
@@ -62,6 +78,10 @@ def _only_shows(script: Script) -> bool:
         return command.program in _SHOW and not writes and "substitution" not in command.within
 
     return script.understood and all(map(shows, script.commands))
+
+
+def _first(refusals: Iterable[Block | None]) -> Block | None:
+    return next(filter(None, refusals), None)
 
 
 class Guard:
@@ -97,21 +117,46 @@ class Guard:
                 return refusal
             if within(real, self._audit):
                 return Block(f"{path} is the log of approvals. You may only read it.")
-            if self._holds_a_secret(real):
-                return Block(
-                    f"{path} holds an approval channel's secret, so you may only look at it, with "
-                    "the read tool or a plain `cat` or `grep`. Tell the person what to change."
-                )
+            if refusal := self._holding(path, real):
+                return refusal
         return None
 
     def running(self, call: ShellCall, directory: Path) -> Block | None:
         script = call.script
         if any(map(_sets_up_a_channel, script.commands)):
             return Block("Only the person may set up or test an approval channel. Ask them to.")
-        paths = (named.path for named in call.paths(directory))
-        if _only_shows(script):
-            return next(filter(None, map(self.reading, dict.fromkeys(paths))), None)
-        return self.changing(paths)
+        named = list(call.paths(directory))
+        paths = dict.fromkeys(each.path for each in named)
+        shows = _only_shows(script)
+        lines = ([word.text for word in command.argv] for command in script.commands)
+        if shows and not any(_has_option(words, _CUTS_LINES) for words in lines):
+            return _first(map(self.reading, paths))
+        refusal = _first(map(self._cutting, paths)) if shows else self.changing(paths)
+        by_command = groupby(named, lambda each: each.words)
+        searches = (group for words, group in by_command if _has_option(words, _RECURSES))
+        return refusal or _first(self._searching(each.path) for group in searches for each in group)
+
+    def _cutting(self, path: str) -> Block | None:
+        real = Resolver().place(path).real
+        return self._private(path, real) or self._holding(path, real)
+
+    def _searching(self, path: str) -> Block | None:
+        """Whoever learns an ntfy topic can answer its cards."""
+        file = self._store[0]
+        if not (within(file, Resolver().place(path).real) and self._holds_a_secret(file)):
+            return None
+        return Block(
+            f"A search of {path} reaches an approval channel's secrets. Search a narrower folder, "
+            "or use the grep tool or a plain `grep -r` that prints whole lines."
+        )
+
+    def _holding(self, path: str, real: str) -> Block | None:
+        if not self._holds_a_secret(real):
+            return None
+        return Block(
+            f"{path} holds an approval channel's secret, so you may only look at it, with "
+            "the read tool or a plain `cat` or `grep`. Tell the person what to change."
+        )
 
     def _private(self, path: str, real: str) -> Block | None:
         if any(within(real, each) for each in self._store) or _ENVIRON.fullmatch(real):
