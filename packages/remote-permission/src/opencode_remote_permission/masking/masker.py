@@ -19,6 +19,8 @@ _LETTERS = "".join(rf"(?:[{letter}{letter.upper()}]|[^\x00-\x7f])" for letter in
 _IMITATION = re.compile(rf"\[{_LETTERS}(?:(?<!\w\[......)|[: ][^\]\n]{{1,20}})\]")
 _ORIGIN = re.compile(r"\w+://(?:[^/@]*@)?[^/?]*/?")
 _PIECE = re.compile(r"""[^\s'"]{6,}""")
+_MARKUP = re.compile(r"[*`]{1,3}(?=:)|(?<=:)[*`]{1,3}(?= )|(?:(?<=: )|(?<=:\*\* ))[*`]{1,3}")
+"""Agents write Markdown, which stands between a name and its value in `**Password:** value`."""
 _MAY_HOLD_A_PLACE = re.compile(rf"(?:{STEMS})(?<!pat)(?<!pin)|sudo -s")
 
 
@@ -46,7 +48,9 @@ class Masker:
 
     def prose(self, text: str) -> str:
         """A title, a path, a URL or an agent's words."""
-        return self._replace(text, self._in_text(text, "prose"))
+        plain = _MARKUP.sub(lambda found: " " * len(found[0]), text)
+        readings = dict.fromkeys((text, plain))
+        return self._replace(text, [s for each in readings for s in self._in_text(each, "prose")])
 
     def field(self, name: str, text: str) -> str:
         """A tool's argument, whose name may say that all of it is a secret."""
