@@ -68,3 +68,14 @@ def test_a_grant_outlives_a_worker_is_audited_and_loses_to_the_users_rules(tmp_p
     assert json.loads(audit.latest(1)[0])["by"] == "a session grant from me"
     assert isinstance(driver.decide(command("rm x")), Block)
     assert driver.decide(command("id")) is None
+
+
+def test_the_log_pairs_the_records_of_requests_that_came_with_no_id(tmp_path, monkeypatch):
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    options = {"rules": [{"action": "allow", "permission": "bash"}]}
+    driver = Driver(RemotePermission, options, tmp_path)
+    for text in ("ls", "id"):
+        assert driver.decide(command(text).model_copy(update={"id": ""})) == Allow()
+    ids = [json.loads(line)["id"] for line in audit.latest(4)]
+    assert ids[0] == ids[1] != ids[2] == ids[3]

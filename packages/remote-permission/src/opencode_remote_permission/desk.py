@@ -124,12 +124,21 @@ class Desk:
         if card.held and ticket.open:
             return None
         if answer := await asyncio.shield(ticket.answer):
-            silence = Outcome("left", "OpenCode, which did not take the answer")
-            timer = self._loop.call_later(CONFIRM_SECONDS, ticket.close, silence)
+            timer = self._loop.call_later(CONFIRM_SECONDS, self._unconfirmed, ticket, card, answer)
             ticket.outcome.add_done_callback(lambda _: timer.cancel())
         elif card.held:  # the prompt that may follow is another request
             self._by_id.pop(request.id, None)
         return answer
+
+    def _unconfirmed(self, ticket: Ticket, card: AnyCard, answer: Answer) -> None:
+        if card.held and not answer.allow:
+            # A 1.x run gets a deny only when its parallel calls have ended. No prompt can
+            # overtake it meanwhile.
+            self._by_id.pop(card.request.id, None)
+            denied = PermissionEnded(id=card.request.id, allowed=False, by="you")
+            ticket.close(outcome_of(denied, answer))
+        else:
+            ticket.close(Outcome("left", "OpenCode, which did not take the answer"))
 
     def _wanting(self, kind: str) -> list[Channel]:
         return [channel for channel in self._channels if channel.wants(kind)]

@@ -1,5 +1,6 @@
 """The hooks."""
 
+import os
 import time
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -102,6 +103,8 @@ class RemotePermission(Plugin[RemoteOptions]):
         if not ruling or ruling.action == "ask":
             return None
         allows = ruling.action == "allow"
+        if not request.id:  # 2.x gives it none until it is a prompt, and the log pairs by id
+            request = request.model_copy(update={"id": f"ruled_{os.urandom(12).hex()}"})
         try:
             audit.asked(Card.of(request, self.directory, self._secrets))
             audit.record("allowed" if allows else "denied", request.id, by=ruling.by)
