@@ -29,12 +29,18 @@ def refusal(tmp_path, monkeypatch):
         "grep -R topic ~/.config | cut -d- -f4",
         "cd ~/.config && rg topic . | rev",
         "grep -o '[0-9a-f]*' ~/notes",
+        "cd ~/.config && grep -ro '[0-9a-f]*'",
+        "grep -ro '[0-9a-f]*' $HOME/.conf*",
         "head -c 30 ~/notes",
         "cat ~/notes | tail -c30",
     ],
 )
 def test_printing_a_secret_in_pieces_is_refused(refusal, command):
     assert "plain `" in refusal(command).reason
+
+
+def test_a_wildcard_does_not_hide_the_stored_channels(refusal):
+    assert "not for agents" in refusal("cut -c20- ~/.config/*/channels.json").reason
 
 
 def test_the_next_steps_and_other_searches_are_let_through(refusal):
@@ -44,6 +50,8 @@ def test_the_next_steps_and_other_searches_are_let_through(refusal):
         "grep -rho model ~/.config/opencode | sort",
         "grep -rl x . | cut -d / -f2",
         "ls ~ | sort",
+        "du -sh ~/.config/*",
+        "grep -r '[z-a]*' src/* | sort",
         f"grep -o allowed {audit.path()} | wc -l",
     ]
     assert list(filter(refusal, commands)) == []

@@ -1,12 +1,13 @@
 """Keeps the agent away from what would let it approve its own requests."""
 
 import contextlib
+import glob
 import json
 import os
 import re
 import stat
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby, pairwise
 from pathlib import Path
 
 from opencode_hook_protocol import Block, ShellCall
@@ -80,6 +81,21 @@ def _only_shows(script: Script) -> bool:
     return script.understood and all(map(shows, script.commands))
 
 
+def _searched(call: ShellCall, directory: Path) -> Iterator[str]:
+    """Where its recursive searches start. A grep that names nothing starts in its own folder."""
+    commands = (([word.text for word in each.argv], each) for each in call.script.commands)
+    searches = [(words, each) for words, each in commands if _has_option(words, _RECURSES)]
+    named: dict[tuple[str, ...], list[str]] = {}
+    for words, group in groupby(call.paths(directory) if searches else (), lambda n: n.words):
+        if _has_option(words, _RECURSES):
+            found = (path for each in group for path in glob.glob(each.path))
+            named.setdefault(tuple(words), []).extend(found)
+    for words, command in searches:
+        if not named.get(tuple(words)) and command.program != "rg":
+            yield command.directory.guess(call.workdir or str(directory))
+    yield from chain.from_iterable(named.values())
+
+
 def _first(refusals: Iterable[Block | None]) -> Block | None:
     return next(filter(None, refusals), None)
 
@@ -125,16 +141,15 @@ class Guard:
         script = call.script
         if any(map(_sets_up_a_channel, script.commands)):
             return Block("Only the person may set up or test an approval channel. Ask them to.")
-        named = list(call.paths(directory))
-        paths = dict.fromkeys(each.path for each in named)
+        paths = dict.fromkeys(named.path for named in call.paths(directory))
         shows = _only_shows(script)
         lines = ([word.text for word in command.argv] for command in script.commands)
         if shows and not any(_has_option(words, _CUTS_LINES) for words in lines):
             return _first(map(self.reading, paths))
+        if any("*" in path and store.path().match(path) for path in paths):
+            paths[str(store.path())] = None
         refusal = _first(map(self._cutting, paths)) if shows else self.changing(paths)
-        by_command = groupby(named, lambda each: each.words)
-        searches = (group for words, group in by_command if _has_option(words, _RECURSES))
-        return refusal or _first(self._searching(each.path) for group in searches for each in group)
+        return refusal or _first(map(self._searching, _searched(call, directory)))
 
     def _cutting(self, path: str) -> Block | None:
         real = Resolver().place(path).real
