@@ -51,7 +51,7 @@ def test_requests_and_questions_say_why_they_are_asked(box):
     server.results(session)
     first, second, inner = told(box, "remote")
     [question] = told(box, "answer")
-    assert first["agent_text"] == ("x" * 5000 + " First, a check.")[-4000:]
+    assert first["agent_text"] == "First, a check."  # without the long word that the limit cuts
     words = [each["agent_text"] for each in (second, question, inner)]
     assert words == ["", "Which one?", "In the subagent."]
     for each in first, question, inner:

@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { test } from "node:test"
 import { visible } from "../../src/opencode_hook_protocol/bridge/core/files.js"
+import { Reasons } from "../../src/opencode_hook_protocol/bridge/core/reasons.js"
 import { changedParts, textOf } from "../../src/opencode_hook_protocol/bridge/core/results.js"
 import { quoted, WRAPPER, wrapperScript } from "../../src/opencode_hook_protocol/bridge/core/wrapper.js"
 
@@ -27,4 +28,12 @@ test("a wrapper's words and the command stay text, and the wrapper is not inheri
 
 test("control and bidi characters are spelled out", () => {
   assert.equal(visible("a\u001b[2J\u202e\nb"), "a\\u001b[2J\\u202e\nb")
+})
+
+test("a text that is too long loses the whole of the word that is cut", async () => {
+  const [reasons, filler] = [new Reasons(async () => ""), "word ".repeat(798)]
+  reasons.prompted("s", `${filler}a-secret-across-the-cut`)
+  reasons.said("s", "part", `a-secret-across-the-cut ${filler}`)
+  const { last_prompt, agent_text } = await reasons.facts("s", "s")
+  assert.deepEqual([last_prompt, agent_text], [filler, filler.trim()])
 })

@@ -5,8 +5,11 @@ const MAX_CHARS = 4000
 // 1.x can store a prompt and not answer it. Such a one is not the start of the turn that comes later.
 const FIRST_STEP_MS = 30_000
 
-// A cut may split a surrogate pair, and Python refuses half of one.
-const head = (text) => text.slice(0, MAX_CHARS).toWellFormed()
+// A word that is cut is left out, because half of a secret would not be recognised and masked. A cut
+// may also split a surrogate pair, and Python refuses half of one.
+const head = (text) =>
+  (text.length > MAX_CHARS ? text.slice(0, MAX_CHARS).replace(/(?<![!-~])[!-~]+$/, "") : text).toWellFormed()
+const tail = (words) => (words.length < MAX_CHARS ? words : words.replace(/^[!-~]+/, "")).toWellFormed()
 
 export class Reasons {
   #sessions = new Recent(1000)
@@ -62,7 +65,7 @@ export class Reasons {
     const { words = "" } = this.#of(session)
     return {
       last_prompt: await prompt,
-      agent_text: words.trim().toWellFormed(),
+      agent_text: tail(words).trim(),
       started_by: by,
       started_text: message,
     }
