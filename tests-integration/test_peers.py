@@ -40,6 +40,7 @@ def tell(box, server, session, *steps):
     """A peer's message that makes the scripted model take these steps."""
     prompt = script(*steps)
     server.expect(session, prompt)
+    assert wait(lambda: any(peer["id"] == session for peer in peers(box)))
     box.cli("opencode-peers", "send", session, prompt)
 
 

@@ -270,7 +270,7 @@ def test_a_restarted_worker_keeps_its_card_and_its_private_ca(box, tmp_path):
         box.env["NODE_EXTRA_CA_CERTS"] = str(authority)
         box.write(".config/opencode-remote-permission/channels.json", stored(chat))
         box.configure(permission={"bash": "ask"})
-        box.install("remote-permission", {"timeoutMs": 600_000})
+        box.install("remote-permission", {"timeoutMs": 600_000, "events": ["permission"]})
         server = box.serve()
         session = server.session()
         server.prompt(session, script(box.shell("echo survived")))

@@ -142,7 +142,7 @@ def test_three_opencode_processes_on_one_bot_outlive_its_listener(service):
         for box in (one, two):
             box.write(".config/opencode-remote-permission/channels.json", stored(chat))
             box.configure(permission={"bash": "ask"})
-            box.install("remote-permission", {"timeoutMs": 600_000})
+            box.install("remote-permission", {"timeoutMs": 600_000, "events": ["permission"]})
         servers, sessions = [one.serve(), two.serve(), two.serve()], {}
         for number, server in enumerate(servers):
             for name in (f"p{number}r{request}x" for request in range(10)):

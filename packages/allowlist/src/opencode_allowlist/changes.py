@@ -22,7 +22,9 @@ def _stamp(path: str) -> object:
         status = os.stat(path)
     except OSError as error:
         return error.errno, os.path.islink(path)
-    if not settled(status.st_ctime_ns, time.time_ns()):
+    # A time in the future, from a file server's clock, must not count as a change at every call.
+    age = abs(time.time_ns() - status.st_ctime_ns)
+    if not settled(status.st_ctime_ns, status.st_ctime_ns + age):
         return object()
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

@@ -59,4 +59,4 @@ def content_of(path: Path) -> bytes | None:
 
 def settled(changed: int, at: int) -> bool:
     """Whether what was read at `at` can have missed no change that bears the time `changed`."""
-    return abs(at - changed) > (TICK_NS if changed % 10**9 else COARSE_TICK_NS)
+    return at - changed > (TICK_NS if changed % 10**9 else COARSE_TICK_NS)
