@@ -54,6 +54,11 @@ def _granted(directories: list[str]) -> Listing:
     return Listing(Entry(Access.ALLOWED, path, path, "OpenCode") for path in directories)
 
 
+def _hidden_from(policy: Policy, call: SearchCall) -> list[str]:
+    root = Resolver().place(call.root).real
+    return [entry.real for entry in policy.listing.below(root, Access.DENIED)]
+
+
 class Allowlist(Plugin):
     name = "allowlist"
 
@@ -69,7 +74,7 @@ class Allowlist(Plugin):
 
     @property
     def policy(self) -> Policy:
-        """For the lists as they are now."""
+        """For the lists as they are now. It looks at the disk, so take it once for a call."""
         with self._lock:
             config = self.lists.current()
             if not self._policy or self._policy.config is not config:
@@ -114,36 +119,32 @@ class Allowlist(Plugin):
 
     @before(ReadCall)
     def read(self, call: ReadCall) -> Block | Rewrite | None:
-        return self._enforce(call, "read", self._judged([call.path], "read"))
+        return self._judge(self.policy, call, "read", [call.path])
 
     @before(ChangeCall)
     def change(self, call: ChangeCall) -> Block | Rewrite | None:
-        return self._enforce(call, "edit", self._judged(call.paths(), "edit"))
+        return self._judge(self.policy, call, "edit", call.paths())
 
     @before(SearchCall)
     def search(self, call: SearchCall) -> Block | Rewrite | Watch | None:
-        paths = dict.fromkeys([call.path, call.root])
-        verdict = self._enforce(call, "search", self._judged(paths, "search"))
+        policy = self.policy
+        verdict = self._judge(policy, call, "search", dict.fromkeys([call.path, call.root]))
         if isinstance(verdict, Rewrite):
             # A second rewrite would be ignored, and would leave the result unwatched.
             real = str(verdict.arguments["path"])
             root = real if os.path.isdir(real) or call.root == call.path else os.path.dirname(real)
             moved = call.model_copy(update={"path": real, "root": root})
-            hidden = self._hidden_from(moved)
+            hidden = _hidden_from(policy, moved)
             more = searches.narrowed(moved, hidden) if hidden else None
             return Rewrite({**verdict.arguments, **(more.arguments if more else {})})
         if verdict:
             return verdict
-        hidden = self._hidden_from(call)
+        hidden = _hidden_from(policy, call)
         return (searches.narrowed(call, hidden) or Watch()) if hidden else None
 
     @after(SearchCall, result=True, watched=True)
     def leave_out(self, call: SearchCall) -> Replace:
-        return Replace(searches.filtered(call, self._hidden_from(call)))
-
-    def _hidden_from(self, call: SearchCall) -> list[str]:
-        root = Resolver().place(call.root).real
-        return [entry.real for entry in self.policy.listing.below(root, Access.DENIED)]
+        return Replace(searches.filtered(call, _hidden_from(self.policy, call)))
 
     @before(ExternalCall)
     def external(self, call: ExternalCall) -> Block | None:
@@ -159,7 +160,7 @@ class Allowlist(Plugin):
         policy = self.policy
         confined = self._is_confined(policy)
         decisions = judge_command(policy, call, str(self.directory), confined=confined)
-        verdict = self._enforce(call, "enter", decisions)
+        verdict = self._enforce(policy, call, "enter", decisions)
         return verdict or (Watch(if_contains=confinement.SIGNS) if confined else None)
 
     @wrap()
@@ -212,14 +213,17 @@ class Allowlist(Plugin):
         opened = f"Opened {entry.directory} until you close this window."
         return "\n".join([opened, *report(self.policy)])
 
-    def _judged(self, paths: Iterable[str], use: Use) -> Iterator[tuple[str, Decision]]:
-        policy, resolver = self.policy, Resolver()
-        return ((path, policy.judge(path, use, resolver)) for path in paths)
+    def _judge(
+        self, policy: Policy, call: Call, use: Use, paths: Iterable[str]
+    ) -> Block | Rewrite | None:
+        resolver = Resolver()
+        decisions = ((path, policy.judge(path, use, resolver)) for path in paths)
+        return self._enforce(policy, call, use, decisions)
 
     def _enforce(
-        self, call: Call, use: Use, decisions: Iterable[tuple[str, Decision]]
+        self, policy: Policy, call: Call, use: Use, decisions: Iterable[tuple[str, Decision]]
     ) -> Block | Rewrite | None:
-        config = self.policy.config
+        config = policy.config
         if config.refusal:
             return self._refuse(config.refusal)
 
