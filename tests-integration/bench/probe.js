@@ -46,7 +46,7 @@ export function probe(plugin, planFile, marksFile) {
     setup(ctx) {
       if (!ctx.tool) return
       const transform = (edit) =>
-        ctx.tool.transform((tools) => edit({ add: (tool) => tools.add(timedTool(tool)) }))
+        ctx.tool.transform((tools) => edit({ ...tools, add: (tool) => tools.add(timedTool(tool)) }))
       return plugin.setup({
         ...ctx,
         tool: { ...hooking(ctx.tool), transform },

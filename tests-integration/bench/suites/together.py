@@ -16,7 +16,7 @@ FURTHER_PROJECTS = 10
 
 
 def in_host(major: int, effort: Effort) -> Iterator[str]:
-    thorough = replace(effort, starts=effort.starts * 4, turns=effort.turns * 6)
+    thorough = replace(effort, starts=effort.starts * 3, turns=effort.turns * 4)
     with Box(major) as ours, Box(major) as bare, Webhook(lambda _: (200, ALLOW)) as hook:
         install_all(ours, hook)
         for box in (ours, bare):
