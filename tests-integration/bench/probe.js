@@ -38,7 +38,7 @@ export function probe(plugin, planFile, marksFile) {
     id: plugin.id,
     async server(...args) {
       const hooks = await plugin.server(...args)
-      for (const stage of ["before", "after"])
+      for (const stage of ["before", "after"].filter((stage) => hooks[`tool.execute.${stage}`]))
         hooks[`tool.execute.${stage}`] = timed(stage, hooks[`tool.execute.${stage}`])
       for (const name in hooks.tool) hooks.tool[name] = timedTool(hooks.tool[name])
       return hooks

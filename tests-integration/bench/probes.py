@@ -36,12 +36,12 @@ class Timing(NamedTuple):
 
 
 class Probed:
-    """A server in which the box's first plugin, which registers the hooks, has a stopwatch."""
+    """A server in which the box's last plugin, whose hook judges calls for all, has a stopwatch."""
 
     def __init__(self, box: Box, effort: Effort) -> None:
         self._effort = effort
         self._plan, self._marks = box.write(box.root / "plan", "{}"), box.root / "marks"
-        entry, *others = box.config()["plugin"]
+        *others, entry = box.config()["plugin"]
         path, *options = [entry] if isinstance(entry, str) else entry
         folder = box.root / "probe"
         box.write(folder / "probe.js", PROBE.read_text())
@@ -51,7 +51,7 @@ class Probed:
             f"export default probe(plugin, ...{json.dumps([str(self._plan), str(self._marks)])})",
         ]
         box.write(folder / "index.js", "\n".join(source))
-        box.configure(plugin=[[str(folder), *(options or [{}])], *others])
+        box.configure(plugin=[*others, [str(folder), *(options or [{}])]])
         self.server = box.serve()
 
     def time(
