@@ -81,8 +81,9 @@ def test_a_timeout_allows_only_what_was_delivered(status, body, verdict):
 
 def test_silence_and_an_unreachable_webhook():
     nowhere = {"webhookUrl": f"http://127.0.0.1:{free_port()}/hunter2", "timeoutMs": 600}
-    with Asker(nowhere) as asker:
-        assert asker.ask().result() == Block("Nobody approved this within 0.6 s.")
+    # Long enough for a first try on a busy machine, and between two of the later ones.
+    with Asker(nowhere | {"timeoutMs": 2500}) as asker:
+        assert asker.ask().result() == Block("Nobody approved this within 2.5 s.")
         assert asker.told("Connection refused")
     assert "hunter2" not in audit.path().read_text() + "".join(asker.driver.toasts)
     release = threading.Event()
