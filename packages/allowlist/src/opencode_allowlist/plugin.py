@@ -92,9 +92,6 @@ class Allowlist(Plugin):
     def _remember(self) -> None:
         self.remember({"lists": self.lists.kept, "host": self._held_by_host.opened})
 
-    def _is_confined(self, policy: Policy) -> bool:
-        return policy.wants_confinement and confinement.probe(policy.project).works
-
     @directories()
     def open(self, query: DirectoryQuery) -> Open | None:
         """What `/add-dir` opens is left to `answer`, since OpenCode would keep it for too long."""
@@ -130,7 +127,7 @@ class Allowlist(Plugin):
         policy = self.policy
         verdict = self._judge(policy, call, "search", dict.fromkeys([call.path, call.root]))
         if isinstance(verdict, Rewrite):
-            # A second rewrite would be ignored, and would leave the result unwatched.
+            # A plugin may rewrite a call only once, so the narrowing must go in the same one.
             real = str(verdict.arguments["path"])
             root = real if os.path.isdir(real) or call.root == call.path else os.path.dirname(real)
             moved = call.model_copy(update={"path": real, "root": root})
@@ -158,7 +155,7 @@ class Allowlist(Plugin):
     @before(ShellCall)
     def run(self, call: ShellCall) -> Block | Rewrite | Watch | None:
         policy = self.policy
-        confined = self._is_confined(policy)
+        confined = policy.wants_confinement and confinement.probe(policy.project).works
         decisions = judge_command(policy, call, str(self.directory), confined=confined)
         verdict = self._enforce(policy, call, "enter", decisions)
         return verdict or (Watch(if_contains=confinement.SIGNS) if confined else None)
@@ -166,9 +163,9 @@ class Allowlist(Plugin):
     @wrap()
     def confine(self, call: ShellCall) -> list[str] | None:
         policy = self.policy
-        if not self._is_confined(policy):
+        if not policy.wants_confinement:
             return None
-        return confinement.probe(policy.project).wrapper(policy)
+        return confinement.probe(policy.project).wrapper(policy) or None
 
     @after(ShellCall, result=True, watched=True)
     def explain(self, call: ShellCall) -> Amend | None:
