@@ -3,6 +3,7 @@ import os
 import pytest
 
 from rig import HOSTS, Box
+from rig.channels import SERVICES, configure
 from rig.programs import fetch_all
 
 LOG_TAIL_CHARS = 6000
@@ -41,3 +42,11 @@ def own_home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(params=SERVICES)
+def chat(request, own_home):
+    with request.param() as service:
+        configure(service)
+        yield service
+    assert service.faults == []

@@ -15,13 +15,14 @@ from opencode_remote_permission import audit, store
 from opencode_remote_permission.channels import cards, http
 from rig import script, wait
 from rig.asker import Asker
-from rig.chats import APPROVER, Discord, Slack, Telegram
+from rig.channels import configure, stored
+from rig.chats import APPROVER, Telegram
 from rig.ntfy import Ntfy
 from rig.processes import free_port
 from rig.server import DIRECT
 from rig.tls import HOST, Front, certify
 from rig.webhook import ALLOW, Webhook
-from test_remote_chats import CLI, configure, stored
+from test_remote_chats import CLI
 
 TOKEN = "5f" * 24
 SECRET = f"ghp_{'aB3xK9' * 6}"
@@ -33,14 +34,6 @@ def lines(count):
 
 def is_whole(text, count):
     return SECRET not in text and text.endswith(lines(count).partition("\n")[2])
-
-
-@pytest.fixture(params=[Slack, Discord, Telegram])
-def chat(request, own_home):
-    with request.param() as service:
-        configure(service)
-        yield service
-    assert service.faults == []
 
 
 def use_ntfy(url):

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import test_remote_chats
 from opencode_hook_protocol import (
     Allow,
     Block,
@@ -21,9 +20,9 @@ from opencode_hook_protocol import (
 )
 from rig import script, wait
 from rig.asker import Asker, audited
+from rig.channels import configure, stored
 from rig.chats import APPROVER, Discord, Slack, Telegram
 
-chat, configure = test_remote_chats.chat, test_remote_chats.configure
 STRANGER = "666"
 REASON, WRITE = "Deny with a reason", "Write an answer"
 MARKUP = "<!channel> @everyone <@1001> ``` *x* :smile: &amp; 😀"
@@ -258,7 +257,7 @@ def test_only_a_reply_in_words_to_the_card_itself_counts(chat):
 def test_a_whole_turn_in_a_real_host_is_run_from_the_chats(box):
     with Slack() as slack, Discord() as discord, Telegram() as telegram:
         chats = slack, discord, telegram
-        settings = test_remote_chats.stored(*chats)
+        settings = stored(*chats)
         box.write(".config/opencode-remote-permission/channels.json", settings)
         box.configure(permission={"bash": "ask"})
         box.install("remote-permission")

@@ -1,6 +1,5 @@
 """Slack, Discord and Telegram: the real client libraries against loopback stand-ins."""
 
-import json
 import os
 import random
 import subprocess
@@ -14,28 +13,10 @@ from opencode_hook_protocol import Allow, Block, PluginError
 from opencode_remote_permission import store
 from rig import Box, script, wait
 from rig.asker import Asker, audited
+from rig.channels import SERVICES, configure, stored
 from rig.chats import APPROVER, Discord, Slack, Telegram
 
-SERVICES = [Slack, Discord, Telegram]
 CLI = Path(sys.executable).with_name("opencode-remote-permission")
-
-
-def stored(*services, approvers=(APPROVER,)):
-    channels = {s.name: s.settings | {"server": s.url, "approvers": approvers} for s in services}
-    return json.dumps({"version": 1, **channels})
-
-
-def configure(*services, **keys):
-    store.path().parent.mkdir(parents=True, exist_ok=True)
-    store.path().write_text(stored(*services, **keys))
-
-
-@pytest.fixture(params=SERVICES)
-def chat(request, own_home):
-    with request.param() as service:
-        configure(service)
-        yield service
-    assert service.faults == []
 
 
 def test_only_an_approver_answers_and_the_card_says_who(chat):
